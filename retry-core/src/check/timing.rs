@@ -1,0 +1,237 @@
+//! Findings about when a policy retries and when it stops.
+
+use super::{FindingKind, Report};
+use crate::{
+    model::{Nanos, nanos},
+    step::fibonacci,
+    syntax::{
+        Span, Word,
+        ast::{Arg, Call, Expr},
+        print::wait,
+    },
+};
+use std::time::Duration;
+
+/// A number of retries.
+type Count = u64;
+const ENDLESS: Count = Count::MAX;
+const YEAR: Nanos = 31_557_600 * 1_000_000_000;
+
+pub(super) fn check(expr: &Expr, deadline: Option<Duration>, report: &mut Report) {
+    let named = expr.chain().find(|call| call.word == Word::Named);
+    let Some(policy) = named.map_or(Some(expr), other_side) else { return };
+    check_branches(policy, ENDLESS, report);
+    let whole = Bounds::of(policy);
+    if let Some(deadline) = deadline {
+        check_time_limit(whole, nanos(deadline), "the deadline", policy.span, report);
+    } else if let Some(span) = whole.unlimited {
+        // Until a branch that cannot be reached is mended, it is not known what else is wrong.
+        if !report.has_any_within(policy.span) {
+            report.add(
+                FindingKind::NeverGivesUp,
+                span,
+                "this policy never gives up",
+                "add a limit such as `.max_retries(5)` or `.within(30s)`, or `.forever()` if you mean none",
+            );
+        }
+    } else if let Some((span, retry)) = runaway(policy, ENDLESS) {
+        report.add(
+            FindingKind::RunawayWait,
+            span,
+            format!("this wait grows past a year, at retry {retry}"),
+            "cap it, as with `.max_delay(30s)`, or allow fewer retries",
+        );
+    }
+}
+
+fn other_side(call: &Call) -> Option<&Expr> {
+    match call.args.last() {
+        Some(Arg::Policy(other)) => Some(other),
+        _ => None,
+    }
+}
+
+/// What holds of a policy for any failures, clock and random numbers.
+#[derive(Clone, Copy)]
+struct Bounds {
+    /// It allows at least this many retries before it first gives up.
+    least: Count,
+    /// It allows at most this many.
+    most: Count,
+    /// No wait is shorter.
+    shortest: Nanos,
+    /// The part that has no limit and does not say `.forever()`.
+    unlimited: Option<Span>,
+}
+
+impl Bounds {
+    const UNKNOWN: Self = Self { least: 0, most: ENDLESS, shortest: 0, unlimited: None };
+
+    fn of(expr: &Expr) -> Self {
+        let Some(call) = expr.call() else { return Self::UNKNOWN };
+        let duration = |index: usize| match call.args.get(index) {
+            Some(Arg::Duration(duration)) => nanos(*duration),
+            _ => 0,
+        };
+        let endless =
+            |shortest| Self { least: ENDLESS, most: ENDLESS, shortest, unlimited: Some(expr.span) };
+        let mut bounds = call.receiver.as_deref().map_or(Self::UNKNOWN, Self::of);
+        match (call.word, &call.args[..]) {
+            (Word::Never, _) => return Self { most: 0, shortest: Nanos::MAX, ..Self::UNKNOWN },
+            (Word::Immediate | Word::Periodic, _)
+            | (Word::Exponential, [_, Arg::Number(1.0..)]) => {
+                return endless(duration(0));
+            }
+            (Word::Exponential, _) => return endless(0),
+            (Word::Fibonacci, _) => return endless(duration(0).min(duration(1))),
+            (Word::AndThen | Word::Union | Word::Intersect, _) => {
+                return bounds.combine(call.word, other_side(call).map_or(Self::UNKNOWN, Self::of));
+            }
+            (Word::MaxRetries, &[Arg::Count(retries)]) => {
+                bounds.least = bounds.least.min(retries.into());
+                bounds.most = bounds.most.min(retries.into());
+                bounds.unlimited = None;
+            }
+            (Word::MaxRetries | Word::Within, _) => (bounds.least, bounds.unlimited) = (0, None),
+            (Word::Forever, _) => bounds.unlimited = None,
+            (Word::OnlyWhen, _) => bounds.least = 0,
+            (Word::Clamp, _) => bounds.shortest = bounds.shortest.max(duration(0)).min(duration(1)),
+            (Word::MaxDelay, _) => bounds.shortest = bounds.shortest.min(duration(0)),
+            (Word::AddDelay, _) => bounds.shortest = bounds.shortest.saturating_add(duration(0)),
+            (Word::WithFullJitter, _) => bounds.shortest = 0,
+            _ => {}
+        }
+        Self { unlimited: bounds.unlimited.map(|part| along_chain(part, expr)), ..bounds }
+    }
+
+    fn combine(self, word: Word, other: Self) -> Self {
+        let either = Self {
+            least: self.least.max(other.least),
+            most: self.most.saturating_add(other.most),
+            shortest: self.shortest.min(other.shortest),
+            unlimited: self.unlimited.or(other.unlimited),
+        };
+        match word {
+            Word::AndThen if self.least == ENDLESS => self,
+            Word::Intersect => Self {
+                least: self.least.min(other.least),
+                most: self.most.min(other.most),
+                shortest: self.shortest.max(other.shortest),
+                unlimited: other.unlimited.and(self.unlimited),
+            },
+            Word::AndThen if self.least == self.most => {
+                Self { least: self.least.saturating_add(other.least), ..either }
+            }
+            _ => either,
+        }
+    }
+}
+
+/// Grows an unlimited part along its own chain, so that the error marks what a limit would follow.
+fn along_chain(part: Span, chain: &Expr) -> Span {
+    if part.start == chain.span.start { chain.span } else { part }
+}
+
+/// `asks` is the most times that `expr` can be asked.
+fn check_branches(expr: &Expr, asks: Count, report: &mut Report) {
+    let Some(call @ Call { receiver: Some(inner), .. }) = expr.call() else { return };
+    match (call.word, &call.args[..]) {
+        (Word::MaxRetries, &[Arg::Count(retries)]) => {
+            return check_branches(inner, asks.min(retries.into()), report);
+        }
+        (Word::Within, &[Arg::Duration(limit)]) => {
+            check_time_limit(Bounds::of(inner), nanos(limit), "this time limit", call.span, report);
+        }
+        (Word::AndThen, [Arg::Policy(next)]) => match Bounds::of(inner).least {
+            least if least < asks => {
+                check_branches(next, if asks == ENDLESS { asks } else { asks - least }, report);
+            }
+            // With no retries at all, the policy is switched off on purpose.
+            _ if asks == 0 || report.has_any_within(inner.span) => {}
+            ENDLESS => report.add(
+                FindingKind::Unreachable,
+                next.span,
+                "this branch cannot be reached: the policy before it never gives up",
+                "limit the first one: `….max_retries(3).and_then(…)`",
+            ),
+            _ => report.add(
+                FindingKind::Unreachable,
+                next.span,
+                "this branch cannot be reached: the policy before it uses up every retry",
+                "raise the outer `max_retries`, or lower the first policy's",
+            ),
+        },
+        (_, [Arg::Policy(other)]) => check_branches(other, asks, report),
+        _ => {}
+    }
+    check_branches(inner, asks, report);
+}
+
+fn check_time_limit(inner: Bounds, limit: Nanos, what: &str, span: Span, report: &mut Report) {
+    let reason = match limit {
+        _ if inner.most == 0 => return,
+        0 => "it is zero".into(),
+        _ if inner.shortest > limit => {
+            format!("it is {}, and the shortest wait is {}", wait(limit), wait(inner.shortest))
+        }
+        _ => return,
+    };
+    let help = "raise the limit or shorten the waits; for no retries, write `never()`";
+    report.add(FindingKind::NoTimeToRetry, span, format!("{what} allows no retry: {reason}"), help);
+}
+
+/// The growing wait that passes a year within `asks` retries, and the retry at which it does.
+fn runaway(expr: &Expr, asks: Count) -> Option<(Span, Count)> {
+    use Arg::{Duration, Number};
+    let call = expr.call()?;
+    let retry = match (call.word, &call.args[..], call.receiver.as_deref()) {
+        (Word::Exponential, &[Duration(base), Number(factor)], _)
+            if factor > 1.0 && !base.is_zero() =>
+        {
+            let growth = (YEAR as f64 / nanos(base) as f64).max(1.0);
+            ((growth.ln() / factor.ln()) as Count).saturating_add(2)
+        }
+        (Word::Fibonacci, &[Duration(first), Duration(second)], _) => {
+            Count::from((0..100).find(|n| fibonacci(nanos(first), nanos(second), *n) > YEAR)? + 1)
+        }
+        (Word::MaxRetries, &[Arg::Count(retries)], Some(inner)) => {
+            return runaway(inner, asks.min(retries.into()));
+        }
+        (Word::MaxRetries | Word::Within | Word::Clamp | Word::MaxDelay, ..) | (_, _, None) => {
+            return None;
+        }
+        (_, [Arg::Policy(right)], Some(left)) => {
+            return runaway_in_pair(call.word, left, right, asks);
+        }
+        (Word::AndThen | Word::Union | Word::Intersect, ..) => return None,
+        (_, _, Some(inner)) => return runaway(inner, asks),
+    };
+    (retry <= asks).then_some((call.span, retry))
+}
+
+fn runaway_in_pair(word: Word, left: &Expr, right: &Expr, asks: Count) -> Option<(Span, Count)> {
+    let [by_left, by_right] = [left, right].map(|side| Bounds::of(side).most);
+    if word == Word::AndThen {
+        let rest = if asks == ENDLESS { asks } else { asks.saturating_sub(by_left) };
+        return runaway(left, asks).or_else(|| runaway(right, rest));
+    }
+    if word == Word::Intersect {
+        // It lasts only as long as its other side.
+        let lasts = |side, most| if may_stop_early(side) { 0 } else { asks.min(most) };
+        return runaway(left, lasts(right, by_right))
+            .or_else(|| runaway(right, lasts(left, by_left)));
+    }
+    // A union takes the shorter wait for as long as both sides have one.
+    match (runaway(left, asks), runaway(right, asks)) {
+        (Some(found), Some(_)) => Some(found),
+        (Some(found), None) => (by_right < asks.min(by_left)).then_some(found),
+        (None, Some(found)) => (by_left < asks.min(by_right)).then_some(found),
+        (None, None) => None,
+    }
+}
+
+/// Whether a time limit, or a part that is not known, may end it before its count does.
+fn may_stop_early(expr: &Expr) -> bool {
+    let bounds = Bounds::of(expr);
+    bounds.most == ENDLESS && bounds.least != ENDLESS
+}

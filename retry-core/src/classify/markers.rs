@@ -1,0 +1,110 @@
+//! The three errors that this crate puts into users' results.
+
+use super::{Classify, error_type};
+use crate::Value;
+use std::{error::Error, fmt, io};
+
+type BoxError = Box<dyn Error + Send + Sync>;
+
+/// Marks any error as not to be retried. It is found through boxes and source chains.
+///
+/// It prints as the error that it wraps.
+///
+/// ```
+/// use semantic_retry::{Permanent, retry_policy};
+/// use std::error::Error;
+///
+/// let mut attempts = 0;
+/// let outcome: Result<(), Box<dyn Error>> = retry_policy!(immediate().max_retries(5)).retry(|| {
+///     attempts += 1;
+///     Err(Permanent::new("no such account").into())
+/// });
+/// assert_eq!(outcome.unwrap_err().to_string(), "no such account");
+/// assert_eq!(attempts, 1);
+/// ```
+#[derive(Debug)]
+pub struct Permanent(BoxError);
+
+impl Permanent {
+    /// Marks `error`.
+    pub fn new(error: impl Into<BoxError>) -> Self {
+        Self(error.into())
+    }
+
+    /// The error that was marked.
+    pub fn get_ref(&self) -> &(dyn Error + Send + Sync + 'static) {
+        &*self.0
+    }
+
+    /// Removes the mark.
+    pub fn into_inner(self) -> BoxError {
+        self.0
+    }
+}
+
+impl fmt::Display for Permanent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl Error for Permanent {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        self.0.source()
+    }
+}
+
+/// Keeps the kind of a marked `io::Error`.
+impl From<Permanent> for io::Error {
+    fn from(error: Permanent) -> Self {
+        let kind = error.0.downcast_ref().map_or(io::ErrorKind::Other, Self::kind);
+        Self::new(kind, error)
+    }
+}
+
+macro_rules! transient_error {
+    ($(#[$doc:meta])* $name:ident, $message:literal, $kind:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub struct $name;
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str($message)
+            }
+        }
+
+        impl Error for $name {}
+
+        #[diagnostic::do_not_recommend]
+        impl Classify for $name {
+            fn property(&self, name: &str) -> Option<Value<'_>> {
+                error_type(name, "transient")
+            }
+        }
+
+        impl From<$name> for io::Error {
+            fn from(error: $name) -> Self {
+                Self::new(io::ErrorKind::$kind, error)
+            }
+        }
+
+        impl From<$name> for String {
+            fn from(error: $name) -> Self {
+                error.to_string()
+            }
+        }
+    };
+}
+
+transient_error! {
+    /// An attempt passed its `timeout`, or a call its `deadline`, and was cancelled.
+    ///
+    /// It is transient. It does not show that the attempt had no effect.
+    TimedOut, "the operation timed out", TimedOut
+}
+
+transient_error! {
+    /// The policy gave up while `until` still found the value not ready.
+    NotReady, "the value was not ready before the retries ran out", WouldBlock
+}

@@ -1,0 +1,27 @@
+//! The values, syntax and runtime behind [`semantic-retry`](https://docs.rs/semantic-retry), which
+//! re-exports all that is public here. Depend on that crate.
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
+#[doc(hidden)]
+pub mod check;
+mod classify;
+#[doc(hidden)]
+pub mod model;
+#[cfg(feature = "runtime")]
+#[doc(hidden)]
+pub mod runtime;
+mod step;
+#[doc(hidden)]
+pub mod syntax;
+
+pub use check::{Finding, FindingKind};
+pub use classify::{Classify, NotReady, Permanent, Properties, TimedOut};
+pub use model::{Fault, NamedPolicy, Policy, Predicate, Prop, Value, constant};
+pub use step::{Delays, Mismatch, Sequence};
+pub use syntax::ParseError;
+
+#[cfg(feature = "runtime")]
+pub use runtime::{
+    Budget, Event, Operation, Reason, Registry, Schedule, Scope, Scoped, by_name, policies,
+    policy_names, remove, resolve, schedule, set, testing, with, with_async,
+};

@@ -1,0 +1,61 @@
+//! What makes a value invalid.
+
+use std::{error::Error, fmt};
+
+/// Why a policy, predicate or rule is invalid.
+///
+/// Builders never fail or panic. They carry the first fault along, and `validate()` returns it.
+///
+/// ```
+/// use semantic_retry::{Fault, Policy};
+///
+/// let policy = Policy::immediate().with_jitter(-0.5).max_retries(3);
+/// assert_eq!(policy.validate(), Err(Fault::Jitter));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fault {
+    /// An `exponential` factor that is not finite and positive.
+    Factor,
+    /// A jitter that is negative or not finite.
+    Jitter,
+    /// A `clamp` whose minimum is above its maximum.
+    ClampOrder,
+    /// A set with no values.
+    EmptySet,
+    /// A rule or property without a name.
+    EmptyName,
+    /// A glob that could take very long to match.
+    Glob,
+    /// More than 64 levels of nesting.
+    TooDeep,
+    /// More than 4,096 nodes.
+    TooManyNodes,
+    /// More than 1 MiB of text.
+    TooMuchText,
+}
+
+impl Fault {
+    /// What is wrong, as `Display` prints it.
+    pub const fn message(self) -> &'static str {
+        match self {
+            Self::Factor => "the factor of `exponential` must be finite and greater than zero",
+            Self::Jitter => "jitter must be finite and not negative",
+            Self::ClampOrder => "the minimum of `clamp` is greater than its maximum",
+            Self::EmptySet => "the set is empty, so nothing can be in it",
+            Self::EmptyName => "the name is empty",
+            Self::Glob => "this glob could take very long to match",
+            Self::TooDeep => "nested past the limit of 64 levels",
+            Self::TooManyNodes => "larger than the limit of 4,096 nodes",
+            Self::TooMuchText => "longer than the limit of 1 MiB of text",
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message())
+    }
+}
+
+impl Error for Fault {}

@@ -1,0 +1,7 @@
+//! What surrounds the running code: scoped rules, a registry, a clock and enclosing retry layers.
+
+pub(super) mod frame;
+mod scope;
+
+pub(super) use scope::Owned;
+pub use scope::{Overridden, Override, Scope, Scoped, with, with_async};

@@ -1,0 +1,219 @@
+//! Rules that last for one call.
+
+use super::frame::{self, Entry};
+use crate::{
+    NamedPolicy,
+    runtime::{Registry, advice, engine::Call, testing::VirtualClock},
+};
+use pin_project_lite::pin_project;
+use std::{
+    fmt,
+    future::Future,
+    pin::Pin,
+    sync::Arc,
+    task::{Context, Poll, ready},
+};
+
+/// Runs `code` with `rule` in force for the managed operations inside it.
+///
+/// The rule replaces any of the same name, and wins ties of priority.
+///
+/// # Panics
+///
+/// If the rule is invalid, which a literal never is.
+///
+/// ```
+/// use semantic_retry::{by_name, retry_policy, with};
+///
+/// let rule = retry_policy!(named("impatient", never()).with_priority(50));
+/// with(&rule, || assert!(by_name("impatient").is_some()));
+/// assert!(by_name("impatient").is_none());
+/// ```
+#[track_caller]
+pub fn with<R>(rule: &NamedPolicy, code: impl FnOnce() -> R) -> R {
+    frame::enter(Entry::Rule(valid(rule)), code)
+}
+
+/// [`with`] for a future. The rule follows it across threads, and tasks polled beside it do not
+/// see the rule.
+///
+/// # Panics
+///
+/// If the rule is invalid, which a literal never is.
+///
+/// ```
+/// use semantic_retry::{by_name, retry_policy, with_async};
+///
+/// # #[tokio::main(flavor = "current_thread")] async fn main() {
+/// let rule = retry_policy!(named("impatient", never()));
+/// assert!(with_async(&rule, async { by_name("impatient") }).await.is_some());
+/// # }
+/// ```
+#[track_caller]
+pub fn with_async<F: Future>(rule: &NamedPolicy, future: F) -> Scoped<F> {
+    Scoped::new(Owned::Rule(valid(rule).clone()), future)
+}
+
+#[track_caller]
+fn valid(rule: &NamedPolicy) -> &NamedPolicy {
+    if let Err(fault) = rule.validate() {
+        panic!("the rule {:?} is invalid: {fault}", rule.name());
+    }
+    rule
+}
+
+/// All that surrounds the running code, for carrying into another task or thread: its scoped rules,
+/// its registry, its virtual clock, and the retry layers that enclose it, with their deadlines.
+///
+/// ```
+/// use semantic_retry::{Scope, by_name, retry_policy, with};
+///
+/// # #[tokio::main(flavor = "current_thread")] async fn main() {
+/// let scope = with(&retry_policy!(named("impatient", never())), Scope::current);
+/// let task = tokio::spawn(scope.attach(async { by_name("impatient") }));
+/// assert!(task.await.unwrap().is_some());
+/// # }
+/// ```
+#[derive(Clone)]
+pub struct Scope(Arc<[Owned]>);
+
+impl Scope {
+    /// What surrounds the caller now.
+    pub fn current() -> Self {
+        Self(frame::with_entries(|entries| entries.filter_map(Owned::of).collect()))
+    }
+
+    /// Runs `future` in this scope, and in no other, wherever it is polled.
+    pub fn attach<F: Future>(&self, future: F) -> Scoped<F> {
+        Scoped::new(Owned::Captured(self.clone()), future)
+    }
+
+    /// Runs blocking `code` in this scope, and in no other: for threads and `spawn_blocking`.
+    pub fn run<R>(&self, code: impl FnOnce() -> R) -> R {
+        frame::enter(Entry::Captured(self), code)
+    }
+
+    pub(super) fn entries(&self) -> &[Owned] {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scope").finish_non_exhaustive()
+    }
+}
+
+/// An [`Entry`] that outlives its frame.
+pub(crate) enum Owned {
+    Layer(Box<Call>),
+    Override(&'static Override),
+    Rule(NamedPolicy),
+    Registry(Registry),
+    Clock(VirtualClock),
+    Captured(Scope),
+}
+
+impl Owned {
+    #[inline]
+    pub(super) fn entry(&self) -> Entry<'_> {
+        match self {
+            Self::Layer(call) => Entry::Layer(call),
+            Self::Override(site) => Entry::Override(site),
+            Self::Rule(rule) => Entry::Rule(rule),
+            Self::Registry(registry) => Entry::Registry(registry),
+            Self::Clock(clock) => Entry::Clock(clock),
+            Self::Captured(scope) => Entry::Captured(scope),
+        }
+    }
+
+    fn of(entry: Entry<'_>) -> Option<Self> {
+        Some(match entry {
+            Entry::Layer(call) => Self::Layer(Box::new(call.stand_in())),
+            Entry::Override(site) => Self::Override(site),
+            Entry::Rule(rule) => Self::Rule(rule.clone()),
+            Entry::Registry(registry) => Self::Registry(registry.clone()),
+            Entry::Clock(clock) => Self::Clock(clock.clone()),
+            Entry::Captured(_) | Entry::Root => return None,
+        })
+    }
+}
+
+pin_project! {
+    /// A future that runs under a rule, a registry or a [`Scope`].
+    #[must_use = "futures do nothing unless they are awaited"]
+    pub struct Scoped<F> {
+        owned: Owned,
+        #[pin]
+        future: F,
+    }
+}
+
+impl<F> Scoped<F> {
+    pub(crate) fn new(owned: Owned, future: F) -> Self {
+        Self { owned, future }
+    }
+}
+
+impl<F: Future> Future for Scoped<F> {
+    type Output = F::Output;
+
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
+        let this = self.project();
+        frame::enter(this.owned.entry(), || this.future.poll(cx))
+    }
+}
+
+impl<F> fmt::Debug for Scoped<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scoped").finish_non_exhaustive()
+    }
+}
+
+/// One `#[retry]` without `rerun`.
+#[derive(Debug)]
+pub struct Override {
+    /// Builds the rule. Only a failure calls it, so a first attempt costs the same for any policy.
+    pub rule: fn() -> NamedPolicy,
+    /// The annotated function, as `name (module:line)`. It names the rule too, unless `name` does.
+    pub function: &'static str,
+}
+
+impl Override {
+    /// Runs the body of a blocking function.
+    #[inline(always)]
+    pub fn run<R>(&'static self, body: impl FnOnce() -> R) -> R {
+        let output = frame::enter(Entry::Override(self), body);
+        advice::override_ended(self.function);
+        output
+    }
+
+    /// Wraps the body of an async function.
+    #[inline(always)]
+    pub fn wrap<F: Future>(&'static self, body: F) -> Overridden<F> {
+        Overridden { site: self, body }
+    }
+}
+
+pin_project! {
+    /// See [`Override::wrap`].
+    #[derive(Debug)]
+    #[must_use = "futures do nothing unless they are awaited"]
+    pub struct Overridden<F> {
+        site: &'static Override,
+        #[pin]
+        body: F,
+    }
+}
+
+impl<F: Future> Future for Overridden<F> {
+    type Output = F::Output;
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
+        let this = self.project();
+        let output = ready!(frame::enter(Entry::Override(this.site), || this.body.poll(cx)));
+        advice::override_ended(this.site.function);
+        Poll::Ready(output)
+    }
+}

@@ -1,0 +1,236 @@
+//! The one decision: after this failure, wait this long, or give up for this reason.
+
+use super::{Call, Failure, Options, Plan, Source, call::with_outermost, ledger::LayerName};
+use crate::{
+    Classify, NamedPolicy, Policy, Prop, Value,
+    model::{Builtin, Nanos, PredicateNode, nanos},
+    runtime::{
+        Event, Reason, advice,
+        context::frame,
+        event,
+        registry::{Subject, with_rules},
+        target::Target,
+        time::{self, Clock, Moment},
+    },
+    step::{
+        Lookup,
+        cursor::{Grant, Stop},
+    },
+};
+use std::time::Duration;
+
+const DEFAULT_MAX_HINT: Duration = Duration::from_secs(60);
+/// Hinted clients wake over this share of the hint, and not together.
+const HINT_SPREAD: f64 = 0.2;
+
+impl Call {
+    /// Decides what follows a failure and reports it. `Some` is the wait that
+    /// [`wait`](Self::wait) or [`sleep`](Self::sleep) will now make.
+    #[cold]
+    #[inline(never)]
+    pub fn decide(&mut self, plan: Plan<'_>, failure: &Failure<'_>) -> Option<Duration> {
+        let subject = subject_of(plan, failure);
+        let mut rule = None;
+        let verdict = self.judge(plan, failure, &subject, &mut rule).map(Duration::from_nanos);
+
+        let progress = self.progress();
+        progress.failures = progress.failures.saturating_add(1);
+        let wait = verdict.as_ref().ok().copied();
+        if let Some(wait) = wait {
+            progress.retries = progress.retries.saturating_add(1);
+            progress.wait = wait;
+        }
+        let text = |prop| subject.get(&prop)?.as_text().map(str::to_owned);
+        event::publish(plan.observer, || Event {
+            attempt: progress.failures,
+            verdict,
+            rule: rule.map(|rule| rule.name().to_owned()),
+            function: text(Prop::FUNCTION),
+            verb: text(Prop::VERB),
+            host: text(Prop::URI_HOST),
+            error_type: text(Prop::ERROR_TYPE),
+            status_code: subject.get(&Prop::STATUS_CODE).as_ref().and_then(Value::to_integer),
+        });
+        wait
+    }
+
+    fn judge(
+        &mut self,
+        plan: Plan<'_>,
+        failure: &Failure<'_>,
+        subject: &Subject<'_>,
+        rule: &mut Option<NamedPolicy>,
+    ) -> Result<Nanos, Reason> {
+        let own_hint = pass_hint_outward(plan.options, failure);
+        if failure.is_permanent() || is_explicit_trap(subject) {
+            return Err(Reason::Permanent);
+        }
+        let is_halted;
+        (*rule, is_halted) = consult_rules(plan, subject)?;
+        let (policy, name) = match (plan.source, &*rule) {
+            (Source::Policy(own), rule) => {
+                let policy = rule.as_ref().map_or(own, NamedPolicy::strategy);
+                (policy, LayerName::Policy(own, plan.options.function))
+            }
+            (Source::Rules(_), None) => return Err(filtered(Reason::Filtered, None, failure)),
+            (Source::Rules(operation), Some(rule)) => {
+                operation.may_repeat(failure)?;
+                (
+                    rule.strategy(),
+                    LayerName::Host(operation.destination(subject.host()), Some(rule.name())),
+                )
+            }
+        };
+        if is_halted {
+            return Err(Reason::Halted);
+        }
+        let was_spent = |outermost: &Call, depth| outermost.ledger().is_spent(name, depth);
+        if self.progress().failures == 0 && with_outermost(was_spent) == Some(true) {
+            return Err(Reason::Nested);
+        }
+
+        let (elapsed, stalled) = self.elapsed(plan, policy);
+        let tested = (!failure.is_poll).then_some(subject as &dyn Lookup);
+        let step = self.progress().cursor(policy).step(policy, elapsed, tested, &mut time::random);
+        let grant = step.map_err(|stop| match stop {
+            Stop::Exhausted => {
+                with_outermost(|outermost, depth| outermost.ledger().spend(name, depth));
+                Reason::Exhausted
+            }
+            Stop::Filtered => filtered(Reason::Filtered, Some(policy), failure),
+            Stop::Missing(prop) => {
+                filtered(Reason::MissingProperty(prop.to_string()), Some(policy), failure)
+            }
+            Stop::Mismatch(prop) => Reason::Mismatch(prop.to_string()),
+        })?;
+
+        let until_deadline = self.until_any_deadline().map(|left| left.saturating_sub(stalled));
+        if until_deadline.is_some_and(|left| grant.wait >= left) {
+            return Err(Reason::Deadline);
+        }
+        let wait = match own_hint.max(self.inner_hint(plan.options)) {
+            Some(hint) => honour_hint(hint, grant, elapsed, until_deadline, plan.options)?,
+            None => grant.wait,
+        };
+        // Last, so that a token is never taken for a retry that is not made.
+        match plan.budget {
+            Some(budget) if !budget.try_spend() => Err(Reason::Budget),
+            _ => Ok(wait),
+        }
+    }
+
+    /// The time since the policy started, and how much of it stands in for a clock that has
+    /// stopped. An attempt that lasted `reset_after` starts the policy afresh first.
+    fn elapsed(&mut self, plan: Plan<'_>, policy: &Policy) -> (Nanos, Nanos) {
+        let Options { reset_after, .. } = *plan.options;
+        if !policy.is_timed() && reset_after.is_none() && self.deadline == Moment::NEVER {
+            return (0, 0);
+        }
+        let (now, started) = (plan.clock.now(), self.started);
+        if let Some(reset_after) = reset_after {
+            let progress = self.progress();
+            let (_, attempt_started) =
+                *progress.attempt_started.get_or_insert((plan.clock, started));
+            if now.since(attempt_started) >= nanos(reset_after) {
+                progress.start_afresh();
+                self.started = now;
+            }
+        }
+        let on_the_clock = now.since(self.started);
+        let elapsed = self.progress().stall.correct(on_the_clock);
+        (elapsed, elapsed - on_the_clock)
+    }
+
+    /// The time left until this call's deadline or an enclosing one. Only async calls have them.
+    fn until_any_deadline(&self) -> Option<Nanos> {
+        let deadline = frame::with_layers(|layers| {
+            layers.map(|call| call.deadline).fold(self.deadline, Ord::min)
+        });
+        (deadline != Moment::NEVER).then(|| deadline.since(Clock::Async.now()))
+    }
+
+    /// What is left of the longest hint that a layer inside this call was given.
+    fn inner_hint(&self, options: &Options) -> Option<Nanos> {
+        let not_before = self.ledger().not_before().filter(|_| !options.ignore_hints)?;
+        Some(not_before.since(Clock::Async.now()))
+    }
+}
+
+fn subject_of<'a>(plan: Plan<'a>, failure: &'a Failure<'a>) -> Subject<'a> {
+    let mut subject = Subject::new(failure);
+    subject.function = plan.options.function.and_then(|place| place.split(' ').next());
+    if let Source::Rules(operation) = plan.source {
+        subject.target = Some(Target::new(operation.verb(), operation.uri()));
+        subject.extra = operation.properties();
+    }
+    subject
+}
+
+/// The rule to follow, if any, and whether an operator has halted this retry.
+fn consult_rules(
+    plan: Plan<'_>,
+    subject: &Subject<'_>,
+) -> Result<(Option<NamedPolicy>, bool), Reason> {
+    with_rules(|rules| {
+        let rule = match plan.source {
+            Source::Policy(_) => plan.options.rule.and_then(|name| rules.by_name(name)),
+            Source::Rules(_) => {
+                rules.choose(subject).map_err(|it| Reason::Mismatch(it.property().into()))?
+            }
+        };
+        Ok((rule.cloned(), rules.is_halted(subject)))
+    })
+}
+
+fn is_explicit_trap(subject: &Subject<'_>) -> bool {
+    subject.get(&Prop::TRAP_TYPE).is_some_and(|kind| kind.as_text() == Some("explicit"))
+}
+
+/// The failure's hint. The enclosing layers learn of it, since their retries would call the same
+/// dependency.
+fn pass_hint_outward(options: &Options, failure: &Failure<'_>) -> Option<Nanos> {
+    let hint = nanos(failure.retry_hint().filter(|_| !options.ignore_hints)?);
+    frame::with_layers(|layers| {
+        layers.for_each(|call| call.ledger().hold_until(Clock::Async.now().plus(hint)));
+    });
+    Some(hint)
+}
+
+/// The longer of the policy's wait and the hint, if the hint fits the call's limits.
+fn honour_hint(
+    hint: Nanos,
+    grant: Grant,
+    elapsed: Nanos,
+    until_deadline: Option<Nanos>,
+    options: &Options,
+) -> Result<Nanos, Reason> {
+    if hint <= grant.wait {
+        return Ok(grant.wait);
+    }
+    let limits = [grant.limit.map(|limit| limit - elapsed), until_deadline.map(|left| left - 1)];
+    let room = limits.into_iter().flatten().min();
+    let max_hint = options.max_hint.or(room.is_none().then_some(DEFAULT_MAX_HINT));
+    if room.into_iter().chain(max_hint.map(nanos)).any(|most| hint > most) {
+        return Err(Reason::Hint);
+    }
+    // Half of what is left, so that the spread does not take the next attempt's time.
+    let slack = room.map_or(f64::INFINITY, |room| (room - hint) as f64 / 2.0);
+    Ok(hint.saturating_add((time::random() * slack.min(hint as f64 * HINT_SPREAD)) as Nanos))
+}
+
+/// Passes `reason` on, with advice if the failure has nothing that any filter could have tested.
+fn filtered(reason: Reason, policy: Option<&Policy>, failure: &Failure<'_>) -> Reason {
+    if advice::ENABLED {
+        let has = |name: &str| failure.property(name).is_some();
+        let mut has_any = Builtin::ALL.iter().any(|builtin| has(builtin.name()));
+        policy.unwrap_or(const { &Policy::never() }).visit_filters(&mut |filter| {
+            filter.visit_tests(false, &mut |node, _| {
+                has_any |= matches!(node, PredicateNode::Test(test) if has(test.prop.name()));
+            });
+        });
+        if !has_any {
+            advice::filtered_a_blank_failure();
+        }
+    }
+    reason
+}

@@ -1,0 +1,70 @@
+//! The state of a call that has failed at least once.
+
+use super::ledger::Ledger;
+use crate::{
+    Policy,
+    runtime::time::{Clock, Moment, Timer},
+    step::{cursor::Cursor, sequence::Stall},
+};
+use std::{sync::Arc, time::Duration};
+
+/// Bounds a call that outlives very many edits of its rule.
+const MAX_TRACKS: usize = 64;
+
+#[derive(Debug, Default)]
+pub(super) struct Progress {
+    pub ledger: Arc<Ledger>,
+    pub failures: u32,
+    /// Retries since the policy last started afresh, under any rule.
+    pub retries: u32,
+    /// When the latest attempt began. Kept for `reset_after` only.
+    pub attempt_started: Option<(Clock, Moment)>,
+    pub timed_out: bool,
+    pub stall: Stall,
+    pub wait: Duration,
+    pub timer: Option<Timer>,
+    tracks: Vec<Track>,
+}
+
+/// How far one policy has run in this call.
+#[derive(Debug)]
+struct Track {
+    policy: Policy,
+    cursor: Cursor,
+    /// The call's retries that `cursor` has counted.
+    counted: u32,
+}
+
+impl Progress {
+    /// The cursor of `policy`, for one step, after catching up with the retries made under other
+    /// rules. So neither an edit nor alternating failures restart the count.
+    pub fn cursor(&mut self, policy: &Policy) -> &mut Cursor {
+        let mut track = match self.tracks.iter().rposition(|track| track.policy == *policy) {
+            Some(known) => self.tracks.remove(known),
+            None => Track { policy: policy.clone(), cursor: Cursor::new(policy), counted: 0 },
+        };
+        if self.retries > track.counted {
+            track.cursor.skip(policy, self.retries - track.counted);
+        }
+        track.counted = self.retries.saturating_add(1);
+        if self.tracks.len() == MAX_TRACKS {
+            self.tracks.remove(0);
+        }
+        let last = self.tracks.len();
+        self.tracks.push(track);
+        &mut self.tracks[last].cursor
+    }
+
+    pub fn start_afresh(&mut self) {
+        self.tracks.clear();
+        self.retries = 0;
+        self.stall = Stall::default();
+        self.ledger.restore_all();
+    }
+
+    pub fn note_attempt_start(&mut self) {
+        if let Some((clock, started)) = &mut self.attempt_started {
+            *started = clock.now();
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! Everything that waits, or knows what else is running.
+
+mod advice;
+mod budget;
+pub mod context;
+pub mod engine;
+mod event;
+pub mod expansion;
+mod operation;
+pub mod registry;
+pub mod schedule;
+mod target;
+pub mod testing;
+pub mod time;
+
+pub use advice::note_managed_operation;
+pub use budget::Budget;
+pub use context::{Scope, Scoped, with, with_async};
+pub use event::{Event, Reason};
+pub use operation::Operation;
+pub use registry::{Registry, by_name, policies, policy_names, remove, resolve, set};
+pub use schedule::Schedule;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// No update under our locks can be left half done by a panic, so poisoning is ignored.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

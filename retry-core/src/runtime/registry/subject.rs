@@ -1,0 +1,64 @@
+//! One failure of one operation, as predicates see it.
+
+use crate::{
+    Classify, Prop, Properties, Value, model::Builtin, runtime::target::Target, step::Lookup,
+};
+use std::cell::OnceCell;
+
+pub(crate) struct Subject<'a> {
+    pub(in crate::runtime) target: Option<Target<'a>>,
+    /// What the operation adds about its target.
+    pub extra: &'a Properties,
+    /// The name of a `rerun` function.
+    pub function: Option<&'a str>,
+    pub failure: &'a dyn Classify,
+    /// Nearly every rule tests one of these, so the failure is asked once.
+    status_code: OnceCell<Option<Value<'a>>>,
+    error_type: OnceCell<Option<Value<'a>>>,
+}
+
+impl<'a> Subject<'a> {
+    #[inline]
+    pub fn new(failure: &'a dyn Classify) -> Self {
+        Self {
+            target: None,
+            extra: const { &Properties::new() },
+            function: None,
+            failure,
+            status_code: OnceCell::new(),
+            error_type: OnceCell::new(),
+        }
+    }
+
+    pub fn host(&self) -> Option<&str> {
+        self.target.as_ref()?.host()
+    }
+
+    /// Whether a test of `prop` is one about the failure, as opposed to the operation's target.
+    pub fn is_about_failure(&self, prop: &Prop) -> bool {
+        prop.builtin()
+            .map_or_else(|| self.extra.get(prop.name()).is_none(), Builtin::is_about_failure)
+    }
+
+    fn supplied(&self, name: &str) -> Option<Value<'a>> {
+        self.extra.property(name).or_else(|| self.failure.property(name))
+    }
+}
+
+impl Lookup for Subject<'_> {
+    #[inline]
+    fn get(&self, prop: &Prop) -> Option<Value<'_>> {
+        let cached = match prop.builtin() {
+            Some(Builtin::StatusCode) => &self.status_code,
+            Some(Builtin::ErrorType) => &self.error_type,
+            Some(Builtin::Function) => {
+                return self.supplied(prop.name()).or(self.function.map(Value::text));
+            }
+            builtin => {
+                let from_uri = builtin.and_then(|builtin| self.target.as_ref()?.get(builtin));
+                return from_uri.or_else(|| self.supplied(prop.name()));
+            }
+        };
+        cached.get_or_init(|| self.supplied(prop.name())).as_ref().map(Value::borrowed)
+    }
+}

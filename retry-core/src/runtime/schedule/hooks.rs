@@ -1,0 +1,140 @@
+//! The options that hold a closure or a borrow. Each is a type, so that one not in use costs nothing.
+
+use crate::{
+    NotReady, Properties,
+    runtime::{Budget, Event, engine::Failure},
+};
+use std::{borrow::Borrow, fmt, time::Duration};
+
+/// What a schedule's options do for attempts that give `Result<T, E>`. A pair does what both of
+/// its halves do, the earlier first.
+pub trait Hooks<T, E> {
+    #[doc(hidden)]
+    const OBSERVES: bool = false;
+
+    #[doc(hidden)]
+    #[inline(always)]
+    fn not_ready(&self, _: &T) -> Option<E> {
+        None
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    fn budget(&self) -> Option<&Budget> {
+        None
+    }
+
+    #[doc(hidden)]
+    fn describe(&self, _: &E, _: &mut Failure<'_>) {}
+
+    #[doc(hidden)]
+    fn on_retry(&self, _: &E, _: Duration) {}
+
+    #[doc(hidden)]
+    fn on_event(&self, _: &Event) {}
+}
+
+impl<T, E> Hooks<T, E> for () {}
+
+impl<T, E, A: Hooks<T, E>, B: Hooks<T, E>> Hooks<T, E> for (A, B) {
+    const OBSERVES: bool = A::OBSERVES || B::OBSERVES;
+
+    #[inline(always)]
+    fn not_ready(&self, value: &T) -> Option<E> {
+        self.0.not_ready(value).or_else(|| self.1.not_ready(value))
+    }
+
+    #[inline(always)]
+    fn budget(&self) -> Option<&Budget> {
+        self.1.budget().or(self.0.budget())
+    }
+
+    fn describe(&self, error: &E, failure: &mut Failure<'_>) {
+        self.0.describe(error, failure);
+        self.1.describe(error, failure);
+    }
+
+    fn on_retry(&self, error: &E, wait: Duration) {
+        self.0.on_retry(error, wait);
+        self.1.on_retry(error, wait);
+    }
+
+    fn on_event(&self, event: &Event) {
+        self.0.on_event(event);
+        self.1.on_event(event);
+    }
+}
+
+macro_rules! hook_types {
+    ($($name:ident $method:ident),*) => {$(
+        #[doc = concat!("See [`Schedule::", stringify!($method), "`](super::Schedule::", stringify!($method), ").")]
+        #[derive(Clone, Copy)]
+        pub struct $name<F>(#[doc(hidden)] pub F);
+
+        impl<F> fmt::Debug for $name<F> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(stringify!($name))
+            }
+        }
+    )*};
+}
+hook_types!(
+    When when, WithProperties with_properties, HintFrom hint_from, Until until,
+    WithBudget with_budget, OnRetry on_retry, OnEvent on_event
+);
+
+/// See [`Schedule::any_error`](super::Schedule::any_error).
+#[derive(Clone, Copy, Debug)]
+pub struct AnyError;
+
+impl<T, E> Hooks<T, E> for AnyError {
+    fn describe(&self, _: &E, failure: &mut Failure<'_>) {
+        failure.transient.get_or_insert(true);
+    }
+}
+
+impl<T, E, F: Fn(&E) -> bool> Hooks<T, E> for When<F> {
+    fn describe(&self, error: &E, failure: &mut Failure<'_>) {
+        failure.transient = Some(failure.transient != Some(false) && (self.0)(error));
+    }
+}
+
+impl<T, E, F: Fn(&E) -> Properties> Hooks<T, E> for WithProperties<F> {
+    fn describe(&self, error: &E, failure: &mut Failure<'_>) {
+        failure.properties = (self.0)(error);
+    }
+}
+
+impl<T, E, F: Fn(&E) -> Option<Duration>> Hooks<T, E> for HintFrom<F> {
+    fn describe(&self, error: &E, failure: &mut Failure<'_>) {
+        failure.hint = (self.0)(error);
+    }
+}
+
+impl<T, E: From<NotReady>, F: Fn(&T) -> bool> Hooks<T, E> for Until<F> {
+    #[inline]
+    fn not_ready(&self, value: &T) -> Option<E> {
+        (!(self.0)(value)).then(|| NotReady.into())
+    }
+}
+
+impl<T, E, B: Borrow<Budget>> Hooks<T, E> for WithBudget<B> {
+    #[inline]
+    fn budget(&self) -> Option<&Budget> {
+        Some(self.0.borrow())
+    }
+}
+
+impl<T, E, F: Fn(&E, Duration)> Hooks<T, E> for OnRetry<F> {
+    fn on_retry(&self, error: &E, wait: Duration) {
+        (self.0)(error, wait);
+    }
+}
+
+impl<T, E, F: Fn(&Event)> Hooks<T, E> for OnEvent<F> {
+    const OBSERVES: bool = true;
+
+    fn on_event(&self, event: &Event) {
+        (self.0)(event);
+    }
+}

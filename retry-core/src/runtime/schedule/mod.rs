@@ -1,0 +1,210 @@
+//! [`Schedule`], and the types that its options add to it. They are seldom named.
+
+mod hooks;
+mod options;
+mod state;
+
+pub use hooks::{
+    AnyError, HintFrom, Hooks, OnEvent, OnRetry, Until, When, WithBudget, WithProperties,
+};
+pub use state::{Blocking, ByClassify, ByOption, Classifier, Timed, Timing, Untimed};
+
+use super::{
+    engine::{Call, Options, Site},
+    time::Clock,
+};
+use crate::{Classify, Fault, Policy};
+use std::marker::PhantomData;
+
+/// A policy with options, ready to retry your own code.
+///
+/// A schedule is reusable and shareable: every call starts the policy afresh. The closure runs at
+/// least once, and the last error comes back unchanged, without a final sleep. A permanent failure
+/// and a panic are never retried.
+///
+/// ```
+/// use semantic_retry::retry_policy;
+/// use std::num::ParseIntError;
+///
+/// let schedule = retry_policy!(immediate().max_retries(3))
+///     .schedule()
+///     .any_error()
+///     .on_retry(|error: &ParseIntError, wait| println!("{error}; again in {wait:?}"));
+///
+/// let mut answers = ["", "?", "42"].into_iter();
+/// assert_eq!(schedule.retry(|| answers.next().unwrap().parse::<u8>()), Ok(42));
+/// ```
+///
+/// The type parameters record the options, so that those not in use cost nothing. To keep a
+/// schedule in a struct, keep the [`Policy`] and add the options where you call it: that is cheap.
+#[derive(Clone, Debug)]
+#[must_use = "a schedule does nothing until `retry` or `retry_async` is called"]
+pub struct Schedule<H = (), C = ByClassify, M = Untimed> {
+    policy: Policy,
+    options: Options,
+    hooks: H,
+    state: PhantomData<(C, M)>,
+}
+
+impl Policy {
+    /// A [`Schedule`] with no options.
+    ///
+    /// # Panics
+    ///
+    /// If the policy is invalid, which a literal or a parsed one never is.
+    #[inline]
+    #[track_caller]
+    pub fn schedule(&self) -> Schedule {
+        self.expect_valid();
+        Schedule { policy: self.clone(), options: Options::NONE, hooks: (), state: PhantomData }
+    }
+
+    /// [`schedule`](Self::schedule) for a policy built from values that may be bad.
+    ///
+    /// # Errors
+    ///
+    /// The policy's [`Fault`].
+    pub fn try_schedule(&self) -> Result<Schedule, Fault> {
+        self.validate().map(|()| self.schedule())
+    }
+
+    /// [`Schedule::retry`] with no options.
+    ///
+    /// # Errors
+    ///
+    /// The last attempt's error, unchanged.
+    ///
+    /// # Panics
+    ///
+    /// If the policy is invalid, which a literal or a parsed one never is.
+    #[inline]
+    pub fn retry<T, E: Classify>(&self, attempt: impl FnMut() -> Result<T, E>) -> Result<T, E> {
+        drive::<_, _, ByClassify>(self, &Options::NONE, &(), attempt)
+    }
+
+    /// [`Schedule::retry_async`] with no options.
+    ///
+    /// # Errors
+    ///
+    /// The last attempt's error, unchanged.
+    ///
+    /// # Panics
+    ///
+    /// If the policy is invalid, which a literal or a parsed one never is.
+    #[inline]
+    pub fn retry_async<T, E, F>(
+        &self,
+        attempt: impl FnMut() -> F,
+    ) -> impl Future<Output = Result<T, E>>
+    where
+        E: Classify,
+        F: Future<Output = Result<T, E>>,
+    {
+        drive_async::<_, _, ByClassify, Untimed, _>(self, &Options::NONE, &(), attempt)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn expect_valid(&self) {
+        #[cold]
+        #[track_caller]
+        fn refuse(fault: Fault) -> ! {
+            panic!("invalid retry policy: {fault}")
+        }
+        if let Err(fault) = self.validate() {
+            refuse(fault);
+        }
+    }
+}
+
+impl<H, C, M> Schedule<H, C, M> {
+    /// Runs `attempt` until it succeeds or the policy gives up, sleeping in between.
+    ///
+    /// # Errors
+    ///
+    /// The last attempt's error, unchanged.
+    #[inline]
+    pub fn retry<T, E>(&self, attempt: impl FnMut() -> Result<T, E>) -> Result<T, E>
+    where
+        H: Hooks<T, E>,
+        C: Classifier<E>,
+        M: Blocking,
+    {
+        drive::<_, _, C>(&self.policy, &self.options, &self.hooks, attempt)
+    }
+
+    /// [`retry`](Self::retry) for async code.
+    ///
+    /// It works on any executor: inside Tokio on its clock, paused time included. Even a zero wait
+    /// yields. Dropping the future ends the call.
+    ///
+    /// # Errors
+    ///
+    /// The last attempt's error, unchanged.
+    ///
+    /// ```
+    /// # #[tokio::main(flavor = "current_thread", start_paused = true)] async fn main() {
+    /// let schedule = semantic_retry::retry_policy!(periodic(1m).max_retries(2)).schedule();
+    /// let outcome: Result<(), &str> = schedule.retry_async(|| async { Err("down") }).await;
+    /// assert_eq!(outcome, Err("down"));
+    /// # }
+    /// ```
+    #[inline]
+    pub fn retry_async<T, E, F>(
+        &self,
+        attempt: impl FnMut() -> F,
+    ) -> impl Future<Output = Result<T, E>>
+    where
+        F: Future<Output = Result<T, E>>,
+        H: Hooks<T, E>,
+        C: Classifier<E>,
+        M: Timing<T, E>,
+    {
+        drive_async::<_, _, C, M, _>(&self.policy, &self.options, &self.hooks, attempt)
+    }
+}
+
+#[inline]
+fn drive<T, E, C: Classifier<E>>(
+    policy: &Policy,
+    options: &Options,
+    hooks: &impl Hooks<T, E>,
+    mut attempt: impl FnMut() -> Result<T, E>,
+) -> Result<T, E> {
+    let site = Site { policy, options, clock: Clock::Blocking };
+    let mut call = Call::start(site, hooks);
+    loop {
+        let outcome = call.run(&mut attempt);
+        if let Some(result) = call.settle(site, hooks, C::view, outcome) {
+            return result;
+        }
+        call.sleep();
+    }
+}
+
+/// A block and not an `async fn`, which would keep two copies of each argument.
+#[expect(clippy::manual_async_fn)]
+#[inline]
+fn drive_async<T, E, C: Classifier<E>, M: Timing<T, E>, F: Future<Output = Result<T, E>>>(
+    policy: &Policy,
+    options: &Options,
+    hooks: &impl Hooks<T, E>,
+    mut attempt: impl FnMut() -> F,
+) -> impl Future<Output = Result<T, E>> {
+    async move {
+        let mut call = Call::start(Site { policy, options, clock: Clock::Async }, hooks);
+        loop {
+            let outcome = if let Some(expired) = M::EXPIRED {
+                let future = call.run(&mut attempt);
+                call.attempt_timed(options.timeout, expired, future).await
+            } else {
+                call.attempt(call.run(&mut attempt)).await
+            };
+            let site = Site { policy, options, clock: Clock::Async };
+            if let Some(result) = call.settle(site, hooks, C::view, outcome) {
+                return result;
+            }
+            call.wait().await;
+        }
+    }
+}

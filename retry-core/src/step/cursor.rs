@@ -1,0 +1,265 @@
+//! One step of a policy: the meaning of every word.
+
+use super::{Lookup, Truth};
+use crate::{
+    Policy, Prop,
+    model::{Combine, Modifier, Nanos, PolicyNode},
+};
+
+/// How far a policy has run: one counter for each node, parents first.
+#[derive(Clone, Debug)]
+pub(crate) enum Cursor {
+    Inline([u32; INLINE]),
+    Spilled(Box<[u32]>),
+}
+
+const INLINE: usize = 8;
+
+/// A retry that the policy allows.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Grant {
+    pub wait: Nanos,
+    /// The `within` that the granting branch runs under, which a hint may not pass either.
+    pub limit: Option<Nanos>,
+}
+
+/// Why a policy gave up.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(feature = "runtime"), expect(dead_code, reason = "only events name the property"))]
+pub(crate) enum Stop<'p> {
+    Exhausted,
+    Filtered,
+    Missing(&'p Prop),
+    Mismatch(&'p Prop),
+}
+
+impl Cursor {
+    #[inline]
+    pub fn new(policy: &Policy) -> Self {
+        match policy.counters() {
+            ..=INLINE => Self::Inline([0; INLINE]),
+            count => Self::Spilled(vec![0; count].into()),
+        }
+    }
+
+    #[inline]
+    fn counters(&mut self) -> &mut [u32] {
+        match self {
+            Self::Inline(counters) => counters,
+            Self::Spilled(counters) => counters,
+        }
+    }
+
+    /// Asks `policy` for a retry. Without a `failure`, every filter passes.
+    #[inline]
+    pub fn step<'p>(
+        &mut self,
+        policy: &'p Policy,
+        elapsed: Nanos,
+        failure: Option<&dyn Lookup>,
+        random: &mut dyn FnMut() -> f64,
+    ) -> Result<Grant, Stop<'p>> {
+        if policy.validate().is_err() {
+            return Err(Stop::Exhausted);
+        }
+        let counters = self.counters();
+        let mut step =
+            Step { counters, elapsed, failure, random, limit: None, stop: Stop::Exhausted };
+        match step.ask(policy, 0) {
+            Some(wait) => Ok(Grant { wait, limit: step.limit }),
+            None => Err(step.stop),
+        }
+    }
+
+    /// Counts `retries` that another rule made as if `policy` had made them.
+    #[cfg(feature = "runtime")]
+    pub fn skip(&mut self, policy: &Policy, retries: u32) {
+        skip(policy, self.counters(), retries);
+    }
+}
+
+/// The inputs of one step, and the outputs that would slow the recursion down as return values.
+struct Step<'a, 'p> {
+    counters: &'a mut [u32],
+    elapsed: Nanos,
+    failure: Option<&'a dyn Lookup>,
+    random: &'a mut dyn FnMut() -> f64,
+    limit: Option<Nanos>,
+    stop: Stop<'p>,
+}
+
+impl<'p> Step<'_, 'p> {
+    fn ask(&mut self, policy: &'p Policy, at: usize) -> Option<Nanos> {
+        let asked = self.counters[at];
+        match policy.node() {
+            PolicyNode::Immediate => Some(0),
+            PolicyNode::Never => self.give_up(Stop::Exhausted),
+            PolicyNode::Periodic(wait) => Some(*wait),
+            PolicyNode::Exponential(base, factor) => {
+                self.counters[at] = asked.saturating_add(1);
+                Some(scale(*base, power(*factor, asked)))
+            }
+            PolicyNode::Fibonacci(first, second) => {
+                self.counters[at] = asked.saturating_add(1);
+                Some(fibonacci(*first, *second, asked))
+            }
+            PolicyNode::Modified(inner, modifier) => match *modifier {
+                Modifier::MaxRetries(most) if asked >= most => self.give_up(Stop::Exhausted),
+                Modifier::MaxRetries(_) => {
+                    self.counters[at] = asked + 1;
+                    self.ask(inner, at + 1)
+                }
+                Modifier::Within(limit) => self.within(limit, inner, at + 1),
+                Modifier::Clamp(min, max) => Some(self.ask(inner, at + 1)?.max(min).min(max)),
+                Modifier::AddDelay(delay) => Some(self.ask(inner, at + 1)?.saturating_add(delay)),
+                Modifier::Jitter(fraction) => {
+                    let wait = self.ask(inner, at + 1)?;
+                    Some(wait.saturating_add(scale(wait, (self.random)() * fraction)))
+                }
+                Modifier::FullJitter => {
+                    let wait = self.ask(inner, at + 1)?;
+                    Some(scale(wait, (self.random)()).min(wait))
+                }
+                Modifier::OnlyWhen(ref predicate) => {
+                    match self.failure.map_or(Truth::Known(true), |it| predicate.truth(it)) {
+                        Truth::Known(true) => self.ask(inner, at + 1),
+                        Truth::Known(false) => self.give_up(Stop::Filtered),
+                        Truth::Unknown(prop) => self.give_up(Stop::Missing(prop)),
+                        Truth::Mismatch(prop) => self.give_up(Stop::Mismatch(prop)),
+                    }
+                }
+            },
+            PolicyNode::Combined(left, combine, right) => self.combine(left, *combine, right, at),
+        }
+    }
+
+    fn within(&mut self, limit: Nanos, inner: &'p Policy, at: usize) -> Option<Nanos> {
+        if self.elapsed >= limit {
+            return self.give_up(Stop::Exhausted);
+        }
+        let wait = self.ask(inner, at)?;
+        if wait > limit - self.elapsed {
+            return self.give_up(Stop::Exhausted);
+        }
+        self.limit = Some(self.limit.map_or(limit, |inner| inner.min(limit)));
+        Some(wait)
+    }
+
+    #[inline(never)]
+    fn combine(
+        &mut self,
+        left: &'p Policy,
+        combine: Combine,
+        right: &'p Policy,
+        at: usize,
+    ) -> Option<Nanos> {
+        let right_at = at + 1 + left.counters();
+        let switched = self.counters[at] != 0;
+        let first = if switched { Err(Stop::Exhausted) } else { self.branch(left, at + 1)? };
+        let outcome = match (combine, first) {
+            (Combine::AndThen, Ok(_)) => first,
+            (Combine::AndThen, Err(_)) => {
+                self.counters[at] = 1;
+                self.branch(right, right_at)?
+            }
+            (Combine::Union, _) => match (first, self.branch(right, right_at)?) {
+                (Ok(a), Ok(b)) => Ok(Grant {
+                    wait: a.wait.min(b.wait),
+                    limit: a.limit.zip(b.limit).map(|(a, b)| a.max(b)),
+                }),
+                (Ok(grant), _) | (_, Ok(grant)) => Ok(grant),
+                (Err(Stop::Filtered), stop) | (stop, _) => stop,
+            },
+            (Combine::Intersect, _) => match (first, self.branch(right, right_at)?) {
+                (Ok(a), Ok(b)) => Ok(Grant {
+                    wait: a.wait.max(b.wait),
+                    limit: a.limit.into_iter().chain(b.limit).min(),
+                }),
+                (Err(stop), _) | (_, Err(stop)) => Err(stop),
+            },
+        };
+        match outcome {
+            Ok(grant) => {
+                self.limit = grant.limit;
+                Some(grant.wait)
+            }
+            Err(stop) => self.give_up(stop),
+        }
+    }
+
+    /// Asks one side of a pair. `None` ends the whole sequence, with no other branch taken.
+    fn branch(&mut self, policy: &'p Policy, at: usize) -> Option<Result<Grant, Stop<'p>>> {
+        let wait = self.ask(policy, at);
+        match (wait, self.limit.take(), self.stop) {
+            (Some(wait), limit, _) => Some(Ok(Grant { wait, limit })),
+            (None, _, Stop::Missing(_) | Stop::Mismatch(_)) => None,
+            (None, _, stop) => Some(Err(stop)),
+        }
+    }
+
+    fn give_up(&mut self, stop: Stop<'p>) -> Option<Nanos> {
+        self.stop = stop;
+        None
+    }
+}
+
+/// Float-to-integer casts saturate, and zero times infinity becomes zero.
+#[inline]
+fn scale(wait: Nanos, factor: f64) -> Nanos {
+    (wait as f64 * factor + 0.5) as Nanos
+}
+
+/// `powi` without its call into the runtime library, which costs more than the rest of a step.
+#[inline]
+fn power(mut factor: f64, mut exponent: u32) -> f64 {
+    let mut result = 1.0;
+    while exponent != 0 {
+        if exponent & 1 == 1 {
+            result *= factor;
+        }
+        factor *= factor;
+        exponent >>= 1;
+    }
+    result
+}
+
+pub(crate) fn fibonacci(mut current: Nanos, mut next: Nanos, index: u32) -> Nanos {
+    // Any sequence but all zeros has saturated by its hundredth term.
+    for _ in 0..index.min(100) {
+        (current, next) = (next, current.saturating_add(next));
+    }
+    current
+}
+
+/// Advances the counters by `asks` steps in which filters and time limits pass, and returns how
+/// many of them the policy would have allowed.
+#[cfg(feature = "runtime")]
+fn skip(policy: &Policy, counters: &mut [u32], asks: u32) -> u32 {
+    let Some((own, below)) = counters.split_first_mut() else { return 0 };
+    match policy.node() {
+        PolicyNode::Never => 0,
+        PolicyNode::Modified(inner, Modifier::MaxRetries(most)) => {
+            let passed = asks.min(most - *own);
+            *own += passed;
+            skip(inner, below, passed)
+        }
+        PolicyNode::Modified(inner, _) => skip(inner, below, asks),
+        PolicyNode::Combined(left, combine, right) => {
+            let (left_counters, right_counters) = below.split_at_mut(left.counters());
+            let by_left = if *own == 0 { skip(left, left_counters, asks) } else { 0 };
+            match combine {
+                Combine::AndThen if by_left == asks => asks,
+                Combine::AndThen => {
+                    *own = 1;
+                    by_left + skip(right, right_counters, asks - by_left)
+                }
+                Combine::Union => by_left.max(skip(right, right_counters, asks)),
+                Combine::Intersect => by_left.min(skip(right, right_counters, asks)),
+            }
+        }
+        _ => {
+            *own = own.saturating_add(asks);
+            asks
+        }
+    }
+}

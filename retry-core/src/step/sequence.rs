@@ -1,0 +1,132 @@
+//! Stepping a policy by hand, or as an iterator.
+
+use super::Cursor;
+use crate::{
+    Classify, Policy,
+    model::{Nanos, nanos},
+};
+use std::{iter::FusedIterator, time::Duration};
+
+impl Policy {
+    /// Starts the policy, for stepping by hand. An invalid policy gives up at once.
+    ///
+    /// ```
+    /// use semantic_retry::{Properties, retry_policy};
+    /// use std::time::Duration;
+    ///
+    /// let mut sequence = retry_policy!(periodic(1s).only_when(transient).max_retries(5)).sequence();
+    /// let mut after = |status: u16| {
+    ///     let failure = Properties::new().with("status-code", status);
+    ///     sequence.next_delay(Duration::ZERO, &failure, || 0.5)
+    /// };
+    /// assert_eq!(after(503), Some(Duration::from_secs(1)));
+    /// assert_eq!(after(404), None);
+    /// ```
+    #[inline]
+    pub fn sequence(&self) -> Sequence {
+        Sequence { cursor: Cursor::new(self), policy: self.clone(), ended: false }
+    }
+
+    /// The waits as an iterator, which backon and tokio-retry accept as a strategy.
+    ///
+    /// Filters pass, and the elapsed time is the sum of the waits.
+    ///
+    /// ```
+    /// let policy = semantic_retry::retry_policy!(exponential(1s).within(5s));
+    /// assert!(policy.delays().map(|wait| wait.as_secs()).eq([1, 2]));
+    /// ```
+    #[inline]
+    pub fn delays(&self) -> Delays {
+        let random = fastrand::Rng::new();
+        Delays { sequence: self.sequence(), elapsed: 0, stall: Stall::default(), random }
+    }
+}
+
+/// A policy in progress. See [`Policy::sequence`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Sequence {
+    policy: Policy,
+    cursor: Cursor,
+    ended: bool,
+}
+
+impl Sequence {
+    /// The wait after `failure`, or `None` to give up, which is final.
+    ///
+    /// `elapsed` runs from the start of the first attempt. `random` gives numbers in `[0, 1)`, and
+    /// is called only for jitter. Only the failure's properties are read: hints and permanence
+    /// are a `Schedule`'s business.
+    pub fn next_delay<C: Classify + ?Sized>(
+        &mut self,
+        elapsed: Duration,
+        failure: &C,
+        mut random: impl FnMut() -> f64,
+    ) -> Option<Duration> {
+        self.step(nanos(elapsed), Some(&failure), &mut random).map(Duration::from_nanos)
+    }
+
+    /// [`next_delay`](Self::next_delay) with every filter passing and one fixed `random`.
+    #[doc(hidden)]
+    pub fn next_unfiltered(&mut self, elapsed: Duration, random: f64) -> Option<Duration> {
+        self.step(nanos(elapsed), None, &mut || random).map(Duration::from_nanos)
+    }
+
+    #[inline]
+    fn step(
+        &mut self,
+        elapsed: Nanos,
+        failure: Option<&dyn super::Lookup>,
+        random: &mut dyn FnMut() -> f64,
+    ) -> Option<Nanos> {
+        if self.ended {
+            return None;
+        }
+        let wait = self.cursor.step(&self.policy, elapsed, failure, random).ok().map(|it| it.wait);
+        self.ended = wait.is_none();
+        wait
+    }
+}
+
+/// The waits of a policy. See [`Policy::delays`].
+#[derive(Clone, Debug)]
+#[must_use = "iterators do nothing until they are consumed"]
+pub struct Delays {
+    sequence: Sequence,
+    elapsed: Nanos,
+    stall: Stall,
+    random: fastrand::Rng,
+}
+
+impl Iterator for Delays {
+    type Item = Duration;
+
+    #[inline]
+    fn next(&mut self) -> Option<Duration> {
+        let elapsed =
+            if self.sequence.policy.is_timed() { self.stall.correct(self.elapsed) } else { 0 };
+        let wait = self.sequence.step(elapsed, None, &mut || self.random.f64())?;
+        self.elapsed = self.elapsed.saturating_add(wait);
+        Some(Duration::from_nanos(wait))
+    }
+}
+
+impl FusedIterator for Delays {}
+
+/// Lets `immediate().within(1s)` end on a clock that only waits advance.
+///
+/// The first thousand steps that take no time are free, so that ordinary policies keep their exact
+/// timing. Each one after that counts as a millisecond.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Stall {
+    last: Nanos,
+    steps: u64,
+}
+
+impl Stall {
+    pub fn correct(&mut self, elapsed: Nanos) -> Nanos {
+        self.steps += u64::from(elapsed == self.last);
+        self.last = elapsed;
+        elapsed.saturating_add(self.steps.saturating_sub(1000).saturating_mul(1_000_000))
+    }
+}

@@ -1,0 +1,19 @@
+//! The text syntax. The macros render their tokens as text, so this is the only parser.
+//!
+//! Text becomes tokens, then a tree that keeps its places, which is checked and then either lowered
+//! to values here or turned into builder calls by the macros.
+
+pub mod ast;
+mod diagnostic;
+mod duration;
+mod from_str;
+mod lexer;
+pub(crate) mod lower;
+mod parser;
+pub(crate) mod print;
+mod words;
+
+pub use diagnostic::{Diagnostic, ParseError, Span, nearest};
+pub use duration::parse_duration;
+pub use parser::{Goal, Holes, parse_condition, parse_policy};
+pub use words::{Role, Word};

@@ -1,0 +1,20 @@
+//! Retry policies that the compiler checks.
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
+pub use semantic_retry_core::{
+    Budget, Classify, Delays, Event, Fault, Finding, FindingKind, Mismatch, NamedPolicy, NotReady,
+    Operation, ParseError, Permanent, Policy, Predicate, Prop, Properties, Reason, Registry,
+    Schedule, Scope, Scoped, Sequence, TimedOut, Value, by_name, constant, policies, policy_names,
+    remove, resolve, schedule, set, testing, with, with_async,
+};
+
+#[cfg(feature = "macros")]
+mod macros;
+#[cfg(feature = "macros")]
+pub use macros::*;
+
+/// What the macros' output calls. It can change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use semantic_retry_core::runtime::expansion::*;
+}
