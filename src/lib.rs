@@ -8,6 +8,8 @@ pub use semantic_retry_core::{
     remove, resolve, schedule, set, testing, with, with_async,
 };
 
+#[cfg(all(doctest, feature = "macros"))]
+mod guides;
 #[cfg(feature = "macros")]
 mod macros;
 #[cfg(feature = "macros")]

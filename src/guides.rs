@@ -1,0 +1,12 @@
+//! Runs the code of the README and the manual as doctests.
+
+macro_rules! pages {
+    ($($(#[$condition:meta])* $name:ident $path:literal;)*) => {$(
+        $(#[$condition])*
+        #[doc = include_str!($path)]
+        mod $name {}
+    )*};
+}
+
+pages! {
+}
