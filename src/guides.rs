@@ -8,5 +8,4 @@ macro_rules! pages {
     )*};
 }
 
-pages! {
-}
+pages! {}

@@ -19,4 +19,6 @@ pub use macros::*;
 #[doc(hidden)]
 pub mod __private {
     pub use semantic_retry_core::runtime::expansion::*;
+    #[cfg(feature = "macros")]
+    pub use semantic_retry_macros::retry_policy;
 }

@@ -1,1 +1,28 @@
-//! The macros of `semantic-retry`.
+//! The macros of [`semantic-retry`](https://docs.rs/semantic-retry), which re-exports and documents
+//! them. Depend on that crate.
+
+mod attribute;
+mod derive;
+mod errors;
+mod literal;
+
+use proc_macro::TokenStream;
+
+/// Takes `$crate; tokens` from the `macro_rules!` of the same name.
+#[doc(hidden)]
+#[proc_macro]
+pub fn retry_policy(input: TokenStream) -> TokenStream {
+    literal::expand(input.into()).into()
+}
+
+#[allow(missing_docs, reason = "documented where it is re-exported")]
+#[proc_macro_attribute]
+pub fn retry(args: TokenStream, item: TokenStream) -> TokenStream {
+    attribute::expand(args.into(), item.into()).into()
+}
+
+#[allow(missing_docs, reason = "documented where it is re-exported")]
+#[proc_macro_derive(Classify, attributes(classify))]
+pub fn classify(input: TokenStream) -> TokenStream {
+    derive::expand(&syn::parse_macro_input!(input)).into()
+}

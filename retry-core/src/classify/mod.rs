@@ -93,3 +93,8 @@ pub(crate) use forward_classify;
 pub(crate) fn error_type(name: &str, kind: &'static str) -> Option<Value<'static>> {
     (name == "error-type").then_some(Value::text(kind))
 }
+
+/// Whether the failure's `status-code` is 408 or 429, with which a server turns a request away.
+pub fn status_shows_no_effect(failure: &dyn Classify) -> bool {
+    matches!(failure.property("status-code"), Some(Value::Integer(408 | 429)))
+}

@@ -3,5 +3,5 @@
 pub(super) mod frame;
 mod scope;
 
-pub(super) use scope::Owned;
 pub use scope::{Overridden, Override, Scope, Scoped, with, with_async};
+pub(super) use scope::{Owned, valid};

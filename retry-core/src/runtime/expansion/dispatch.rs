@@ -1,0 +1,147 @@
+//! Picks, at compile time, how a `rerun` function's error type is classified.
+//!
+//! Each step has a `view` method if the type fits it, and derefs to the next step. Method lookup
+//! takes the first that fits. The bounds that are meant to fail stand on methods, so that they give
+//! their own message and do not pass the search on.
+
+use crate::{Classify, runtime::engine::View};
+use std::{error::Error, marker::PhantomData, ops::Deref};
+
+/// An option describes the errors.
+#[derive(Debug)]
+pub enum Described {}
+/// The policy is a literal that tests no property.
+#[derive(Debug)]
+pub enum Untested {}
+/// The policy tests a property; or, with `false`, it is not a literal and may.
+#[derive(Debug)]
+pub enum Tested<const SURELY: bool> {}
+
+type Viewer<E> = for<'a> fn(&'a E) -> View<'a>;
+
+macro_rules! steps {
+    ($last:ident) => {
+        #[derive(Debug)]
+        pub struct $last<E, Mode>(PhantomData<fn(E, Mode)>);
+
+        impl<E, Mode> $last<E, Mode> {
+            const NEW: Self = Self(PhantomData);
+        }
+    };
+    ($step:ident $next:ident $($rest:ident)*) => {
+        #[derive(Debug)]
+        pub struct $step<E, Mode>($next<E, Mode>);
+
+        impl<E, Mode> $step<E, Mode> {
+            pub(super) const NEW: Self = Self($next::NEW);
+        }
+
+        impl<E, Mode> Deref for $step<E, Mode> {
+            type Target = $next<E, Mode>;
+
+            #[inline(always)]
+            fn deref(&self) -> &Self::Target {
+                &self.0
+            }
+        }
+
+        steps!($next $($rest)*);
+    };
+}
+steps!(First Classified Report Sources Last);
+
+impl<E: Blank> First<E, Tested<true>> {
+    pub fn view(&self) -> Viewer<E>
+    where
+        E: HasProperties,
+    {
+        opaque
+    }
+}
+
+impl<E: Classify, Mode> Classified<E, Mode> {
+    #[inline(always)]
+    pub fn view(&self) -> Viewer<E> {
+        |error| View::Classified(error)
+    }
+}
+
+/// `anyhow::Error` without the feature, `eyre::Report` and their like.
+impl<E: AsRef<dyn Error + Send + Sync>, Mode> Report<E, Mode> {
+    #[inline(always)]
+    pub fn view(&self) -> Viewer<E> {
+        |report| View::Sources(report.as_ref())
+    }
+}
+
+impl<E: Error + MayGoUnclassified<Mode>, Mode> Sources<E, Mode> {
+    #[inline(always)]
+    pub fn view(&self) -> Viewer<E> {
+        |error| error.source().map_or(View::OPAQUE, View::Sources)
+    }
+}
+
+impl<E> Last<E, Described> {
+    #[inline(always)]
+    pub fn view(&self) -> Viewer<E> {
+        opaque
+    }
+}
+
+impl<E> Last<E, Untested> {
+    #[inline(always)]
+    pub fn view(&self) -> Viewer<E>
+    where
+        E: MayGoUnclassified<Untested>,
+    {
+        opaque
+    }
+}
+
+impl<E, const SURELY: bool> Last<E, Tested<SURELY>> {
+    pub fn view(&self) -> Viewer<E>
+    where
+        E: IsClassified,
+    {
+        opaque
+    }
+}
+
+fn opaque<E>(_: &E) -> View<'_> {
+    View::OPAQUE
+}
+
+/// The types whose `Classify` is empty.
+pub trait Blank {}
+impl Blank for String {}
+impl Blank for &str {}
+impl Blank for () {}
+
+#[diagnostic::on_unimplemented(
+    message = "this policy tests the failure's properties, and `{Self}` has none",
+    label = "so the filter would never let it be retried",
+    note = "add `when = is_transient` or `any_error` to the attribute, or remove the `only_when`"
+)]
+pub trait HasProperties {}
+
+#[diagnostic::on_unimplemented(
+    message = "this policy needs to know what a failure is, and `{Self}` does not say",
+    label = "`{Self}` does not implement `Classify`",
+    note = "add `#[derive(Classify)]` to the error type, or `when = is_transient` or `any_error` to the attribute"
+)]
+pub trait IsClassified {}
+
+#[diagnostic::on_unimplemented(
+    message = "`rerun` cannot see what failures of the generic type `{Self}` are",
+    label = "even a permanent one would be retried",
+    note = "add the bound `{Self}: Classify`, or `when = is_transient` or `any_error` to the attribute"
+)]
+pub trait MayGoUnclassified<Mode> {}
+
+#[diagnostic::do_not_recommend]
+impl<E> MayGoUnclassified<Described> for E {}
+
+/// A type parameter could stand for a type with `Classify`, which this search would not find.
+/// `Unpin` tells the two apart: a concrete error type has it, and a parameter does not.
+#[diagnostic::do_not_recommend]
+impl<E: Unpin> MayGoUnclassified<Untested> for E {}

@@ -1,0 +1,102 @@
+//! The annotated function. Only its signature is parsed: the body stays tokens, so a half-typed one
+//! expands as well as a finished one, and a long one costs nothing.
+
+use crate::errors::Errors;
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::{
+    Attribute, Signature, Token, Visibility,
+    parse::{ParseStream, Parser},
+};
+
+pub struct Function {
+    /// The attributes and the visibility.
+    lead: TokenStream,
+    pub signature: Signature,
+    inner_attributes: TokenStream,
+    pub body: Group,
+}
+
+impl Function {
+    pub fn parse(item: TokenStream, errors: &mut Errors) -> Option<Self> {
+        let mut head: Vec<_> = item.into_iter().collect();
+        let last = head.pop()?;
+        let parse_head = |input: ParseStream<'_>| {
+            let attributes = Attribute::parse_outer(input)?;
+            let visibility: Visibility = input.parse()?;
+            let default: Option<Token![default]> = input.parse()?;
+            Ok((quote!(#(#attributes)* #visibility #default), input.parse::<Signature>()?))
+        };
+        let Ok((lead, signature)) = parse_head.parse2(head.into_iter().collect()) else {
+            errors.add(
+                TokenStream::new(),
+                "`#[retry]` goes on a function",
+                "put it on each function or method that needs it",
+            );
+            return None;
+        };
+        let Some(body) = braces(last) else {
+            errors.add(
+                &signature,
+                "`#[retry]` needs a function with a body",
+                "put it on the methods that implement this one",
+            );
+            return None;
+        };
+        if let Some(constness) = signature.constness {
+            errors.add(constness, "a `const fn` cannot retry", "remove `const`, or the attribute");
+            return None;
+        }
+        let (inner_attributes, body) = split_inner_attributes(&body);
+        Some(Self { lead, signature, inner_attributes, body })
+    }
+
+    /// The function with `statements` for a body.
+    pub fn with_body(&self, statements: TokenStream) -> TokenStream {
+        let Self { lead, signature, inner_attributes, .. } = self;
+        let body = regroup(&self.body, quote!(#inner_attributes #statements));
+        quote!(#lead #signature #body)
+    }
+
+    /// Whether `#[async_trait]`, which expands first, has turned an `async fn` into this.
+    pub fn is_from_async_trait(&self) -> bool {
+        self.signature.generics.lifetimes().any(|param| param.lifetime.ident == "async_trait")
+    }
+
+    /// `name (module:line)`, which tells the function from all others in events and nested calls.
+    pub fn label(&self) -> TokenStream {
+        let name = format!("{} (", syn::ext::IdentExt::unraw(&self.signature.ident));
+        quote!(::core::concat!(#name, ::core::module_path!(), ":", ::core::line!(), ")"))
+    }
+}
+
+/// A `{…}`, also as a `$body:block` of `macro_rules!`.
+pub fn braces(token: TokenTree) -> Option<Group> {
+    match token {
+        TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => Some(group),
+        TokenTree::Group(group) if group.delimiter() == Delimiter::None => {
+            braces(group.stream().into_iter().next()?)
+        }
+        _ => None,
+    }
+}
+
+/// `group` with other tokens in it.
+pub fn regroup(group: &Group, tokens: TokenStream) -> Group {
+    let mut changed = Group::new(group.delimiter(), tokens);
+    changed.set_span(group.span());
+    changed
+}
+
+/// `#![…]` must stay first in the function's own block.
+fn split_inner_attributes(body: &Group) -> (TokenStream, Group) {
+    let tokens: Vec<_> = body.stream().into_iter().collect();
+    let is_attribute = |three: &&[TokenTree]| matches!(three, [TokenTree::Punct(a), TokenTree::Punct(b), _] if (a.as_char(), b.as_char()) == ('#', '!'));
+    match tokens.split_at(3 * tokens.chunks(3).take_while(is_attribute).count()) {
+        ([], _) => (TokenStream::new(), body.clone()),
+        (attributes, rest) => (
+            quote!(#(#attributes)*),
+            regroup(body, rest.iter().map(ToTokens::to_token_stream).collect()),
+        ),
+    }
+}

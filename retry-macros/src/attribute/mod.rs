@@ -1,0 +1,32 @@
+//! `#[retry]`: read the keys and the function, check them together, then expand without failing.
+
+mod body;
+mod consumed;
+mod function;
+mod keys;
+mod overriding;
+mod params;
+mod rerun;
+mod returns;
+mod settings;
+
+use crate::errors::Errors;
+use function::Function;
+use proc_macro2::TokenStream;
+use quote::quote;
+use settings::Settings;
+
+pub fn expand(args: TokenStream, item: TokenStream) -> TokenStream {
+    let mut errors = Errors::default();
+    let settings = Settings::read(args, &mut errors);
+    let function = Function::parse(item.clone(), &mut errors);
+    let expansion = function.and_then(|function| match settings.keys.has("rerun") {
+        true => rerun::expand(&settings, function, &mut errors),
+        false => errors.is_empty().then(|| overriding::expand(&settings, &function)),
+    });
+    expansion.unwrap_or_else(|| {
+        // With the item as it was, its callers draw no errors and editors keep completing.
+        let errors = errors.into_tokens();
+        quote!(#errors #item)
+    })
+}

@@ -1,0 +1,165 @@
+//! Checked cases to an `impl Classify`.
+
+use super::marks::{Case, Role};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{DeriveInput, parse_quote, spanned::Spanned};
+
+pub fn implement(krate: &TokenStream, input: &DeriveInput, cases: &[Case<'_>]) -> TokenStream {
+    let mut generics = input.generics.clone();
+    for (role, _, ty) in cases.iter().flat_map(|case| &case.fields) {
+        let is_generic = || {
+            let text = ty.to_token_stream().to_string();
+            let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+            words.any(|word| input.generics.type_params().any(|param| param.ident == word))
+        };
+        let bound = match role {
+            Role::Transparent if is_generic() => quote!(#krate::Classify),
+            Role::Prop(_) if is_generic() => quote!(#krate::__private::FieldValue),
+            _ => continue,
+        };
+        generics.make_where_clause().predicates.push(parse_quote!(#ty: #bound));
+    }
+    let (name, (params, args, bounds)) = (&input.ident, generics.split_for_impl());
+    let methods = (!cases.is_empty()).then(|| methods(krate, cases));
+    quote! {
+        #[automatically_derived]
+        #[allow(deprecated, unused_variables)]
+        impl #params #krate::Classify for #name #args #bounds { #methods }
+    }
+}
+
+fn methods(krate: &TokenStream, cases: &[Case<'_>]) -> TokenStream {
+    let cases: Vec<_> = cases.iter().map(|case| Arms { krate, case }).collect();
+    let patterns: Vec<_> = cases.iter().map(Arms::pattern).collect();
+    let body = |arm: &dyn Fn(&Arms<'_>) -> TokenStream| {
+        let arms = cases.iter().map(arm);
+        quote!(match self { #(#patterns => #arms,)* })
+    };
+    let name = local("__name");
+    let property = body(&|arms| arms.property(&name));
+    let hint = body(&|arms| arms.retry_hint());
+    let permanent = body(&|arms| arms.is_permanent());
+    let no_effect = body(&|arms| arms.had_no_effect());
+    quote! {
+        fn property(&self, #name: &::core::primitive::str) -> ::core::option::Option<#krate::Value<'_>> { #property }
+        fn retry_hint(&self) -> ::core::option::Option<::core::time::Duration> { #hint }
+        fn is_permanent(&self) -> ::core::primitive::bool { #permanent }
+        fn had_no_effect(&self) -> ::core::primitive::bool { #no_effect }
+    }
+}
+
+fn local(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
+}
+
+/// One case's arm in each method.
+struct Arms<'a> {
+    krate: &'a TokenStream,
+    case: &'a Case<'a>,
+}
+
+impl Arms<'_> {
+    /// The variable for a field, placed so that errors about it point at its type.
+    fn binding(&self, index: usize) -> Ident {
+        let (_, member, ty) = &self.case.fields[index];
+        let first =
+            self.case.fields.iter().position(|(_, other, _)| other == member).unwrap_or(index);
+        Ident::new(&format!("__field{first}"), Span::mixed_site().located_at(ty.span()))
+    }
+
+    fn field(&self, role: &Role) -> Option<Ident> {
+        self.case.fields.iter().position(|(own, ..)| own == role).map(|index| self.binding(index))
+    }
+
+    fn pattern(&self) -> TokenStream {
+        let mut fields: Vec<_> = self
+            .case
+            .fields
+            .iter()
+            .enumerate()
+            .map(|(index, (_, member, _))| (member, self.binding(index)))
+            .collect();
+        fields.dedup_by_key(|(member, _)| *member);
+        let (path, fields) =
+            (&self.case.path, fields.iter().map(|(member, binding)| quote!(#member: #binding,)));
+        quote!(#path { #(#fields)* .. })
+    }
+
+    /// `Classify::method` of the transparent field.
+    fn inner(&self, method: TokenStream, args: TokenStream) -> Option<TokenStream> {
+        let krate = self.krate;
+        self.field(&Role::Transparent).map(|field| quote!(#krate::Classify::#method(#field, #args)))
+    }
+
+    fn status(&self) -> Option<TokenStream> {
+        let krate = self.krate;
+        match (self.field(&Role::StatusCode), self.case.marks.status_code) {
+            (Some(field), _) => {
+                let value = quote_spanned!(field.span()=> .value());
+                Some(quote!(#krate::__private::Status::of(#field) #value))
+            }
+            (None, Some(status)) => {
+                Some(quote!(::core::option::Option::Some(#krate::Value::from(#status))))
+            }
+            (None, None) => None,
+        }
+    }
+
+    fn property(&self, name: &Ident) -> TokenStream {
+        let krate = self.krate;
+        let text = |text: &str| quote!(::core::option::Option::Some(#krate::Value::text(#text)));
+        let mut known: Vec<(&str, TokenStream)> = Vec::new();
+        for (index, (role, ..)) in self.case.fields.iter().enumerate() {
+            if let (Role::Prop(prop), field) = (role, self.binding(index)) {
+                known.push((prop, quote!(#krate::__private::FieldValue::value(#field))));
+            }
+        }
+        known.extend(self.case.marks.error_type.as_deref().map(|kind| ("error-type", text(kind))));
+        if let Some(status) = self.status() {
+            known.push(("error-type", quote!(#status.map(|_| #krate::Value::text("http-status")))));
+            known.push(("status-code", status));
+        }
+        let otherwise = self.inner(quote!(property), quote!(#name)).unwrap_or_else(|| {
+            known.push(("error-type", text("other")));
+            quote!(::core::option::Option::None)
+        });
+        let (props, values): (Vec<_>, Vec<_>) = known.into_iter().unzip();
+        quote!({
+            #(if #name == #props {
+                if let __found @ ::core::option::Option::Some(_) = #values {
+                    return __found;
+                }
+            })*
+            #otherwise
+        })
+    }
+
+    fn retry_hint(&self) -> TokenStream {
+        let otherwise = self
+            .inner(quote!(retry_hint), quote!())
+            .unwrap_or_else(|| quote!(::core::option::Option::None));
+        let Some(field) = self.field(&Role::RetryAfter) else { return otherwise };
+        let krate = self.krate;
+        quote!(#krate::__private::FieldHint::hint(#field).or(#otherwise))
+    }
+
+    fn is_permanent(&self) -> TokenStream {
+        match self.case.marks.error_type.as_deref() {
+            Some("permanent") => quote!(true),
+            _ => self.inner(quote!(is_permanent), quote!()).unwrap_or_else(|| quote!(false)),
+        }
+    }
+
+    fn had_no_effect(&self) -> TokenStream {
+        let krate = self.krate;
+        match self.inner(quote!(had_no_effect), quote!()) {
+            _ if self.case.marks.no_effect => quote!(true),
+            Some(inner) => inner,
+            None if self.status().is_some() => {
+                quote!(#krate::__private::status_shows_no_effect(self))
+            }
+            None => quote!(false),
+        }
+    }
+}

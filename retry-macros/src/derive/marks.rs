@@ -1,0 +1,237 @@
+//! Reads and checks `#[classify(…)]`.
+
+use crate::errors::{Errors, suggest};
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+use semantic_retry_core::model::Builtin;
+use syn::{
+    Attribute, Expr, ExprLit, Fields, Ident, Lit, Member, Token, Type, ext::IdentExt,
+    parse::ParseStream, punctuated::Punctuated,
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    Type,
+    Variant,
+}
+
+const CASE_KEYS: &[&str] =
+    &["transient", "permanent", "no_effect", "transparent", "status_code", "error_type"];
+const FIELD_KEYS: &[&str] = &["status_code", "retry_after", "prop", "transparent"];
+
+/// What the attributes of a type or a variant say.
+#[derive(Clone, Default)]
+pub struct Marks {
+    /// From `transient`, `permanent` or `error_type`.
+    pub error_type: Option<String>,
+    pub status_code: Option<u16>,
+    pub no_effect: bool,
+    transparent: Option<Ident>,
+    pub krate: Option<TokenStream>,
+}
+
+/// What a field supplies.
+#[derive(PartialEq)]
+pub enum Role {
+    StatusCode,
+    RetryAfter,
+    Prop(String),
+    /// Whatever the marks do not say.
+    Transparent,
+}
+
+/// A struct, or one variant.
+pub struct Case<'a> {
+    pub path: TokenStream,
+    pub marks: Marks,
+    pub fields: Vec<(Role, Member, &'a Type)>,
+}
+
+fn keys(attributes: &[Attribute], errors: &mut Errors) -> Vec<(Ident, Option<Expr>)> {
+    fn key(input: ParseStream<'_>) -> syn::Result<(Ident, Option<Expr>)> {
+        let key = Ident::parse_any(input)?;
+        Ok((key, input.parse::<Option<Token![=]>>()?.map(|_| input.parse()).transpose()?))
+    }
+    let list =
+        |input: ParseStream<'_>| Punctuated::<_, Token![,]>::parse_terminated_with(input, key);
+    let ours = attributes.iter().filter(|attribute| attribute.path().is_ident("classify"));
+    ours.filter_map(|attribute| {
+        attribute.parse_args_with(list).map_err(|error| errors.push(error)).ok()
+    })
+    .flatten()
+    .collect()
+}
+
+fn literal(value: Option<&Expr>) -> Option<&Lit> {
+    match value? {
+        Expr::Lit(ExprLit { lit, .. }) => Some(lit),
+        Expr::Group(group) => literal(Some(&group.expr)),
+        _ => None,
+    }
+}
+
+fn name_in(value: Option<&Expr>) -> Option<String> {
+    match literal(value)? {
+        Lit::Str(name) => Some(name.value()).filter(|name| !name.is_empty()),
+        _ => None,
+    }
+}
+
+/// Explains a key that is unknown, in the wrong place, or has the wrong kind of value.
+fn refuse(key: &Ident, on_field: bool, errors: &mut Errors) {
+    let name = key.to_string();
+    let here = if on_field { FIELD_KEYS } else { CASE_KEYS };
+    let example = match name.as_str() {
+        "status_code" if !on_field => "status_code = 503",
+        "error_type" => "error_type = \"authentication\"",
+        "prop" => "prop = \"tenant\"",
+        other => other,
+    };
+    let help = format!("write `#[classify({example})]`");
+    match name.as_str() {
+        known if here.contains(&known) && example.contains('=') => {
+            errors.add(key, format!("`{name}` needs a value of this form"), help)
+        }
+        known if here.contains(&known) => {
+            errors.add(key, format!("`{name}` takes no value here"), help)
+        }
+        "crate" => errors.add(
+            key,
+            "`crate` goes on the type, with a path",
+            "write `#[classify(crate = ::my_retry)]` above it",
+        ),
+        known if FIELD_KEYS.contains(&known) => errors.add(
+            key,
+            format!("`{name}` goes on a field"),
+            "move it to the field that holds the value",
+        ),
+        known if CASE_KEYS.contains(&known) => errors.add(
+            key,
+            format!("`{name}` goes on a type or a variant"),
+            "move it above the one that holds this field",
+        ),
+        _ => errors.add(key, format!("unknown key `{name}`"), suggest(&name, here)),
+    }
+}
+
+impl Marks {
+    pub fn read(attributes: &[Attribute], place: Place, errors: &mut Errors) -> Self {
+        let mut marks = Self::default();
+        for (key, value) in keys(attributes, errors) {
+            let name = key.to_string();
+            let earlier = match (name.as_str(), &value, literal(value.as_ref())) {
+                ("transient" | "permanent", None, _) => marks.error_type.replace(name),
+                ("error_type", ..) if name_in(value.as_ref()).is_some() => {
+                    std::mem::replace(&mut marks.error_type, name_in(value.as_ref()))
+                }
+                ("status_code", _, Some(Lit::Int(status))) => match status.base10_parse() {
+                    Ok(status @ 100..=999) => {
+                        marks.status_code.replace(status).map(|status| status.to_string())
+                    }
+                    _ => {
+                        errors.add(
+                            status,
+                            "an HTTP status has three digits",
+                            "write one such as `503`",
+                        );
+                        None
+                    }
+                },
+                ("no_effect", None, _) => {
+                    std::mem::replace(&mut marks.no_effect, true).then_some(name)
+                }
+                ("transparent", None, _) => marks.transparent.replace(key.clone()).map(|_| name),
+                ("crate", Some(path @ Expr::Path(_)), _) if place == Place::Type => {
+                    marks.krate.replace(path.to_token_stream()).map(|_| name)
+                }
+                _ => {
+                    refuse(&key, false, errors);
+                    None
+                }
+            };
+            if let Some(earlier) = earlier {
+                errors.add(
+                    &key,
+                    format!("this is already marked `{earlier}`"),
+                    "keep one of the two",
+                );
+            }
+        }
+        marks
+    }
+
+    /// A variant's marks, with its enum's as the defaults. A transparent variant takes none.
+    pub fn over(self, defaults: &Self) -> Self {
+        if self.transparent.is_some() {
+            return self;
+        }
+        let says_its_kind = self.error_type.is_some() || self.status_code.is_some();
+        let kind = if says_its_kind { &self } else { defaults };
+        Self { no_effect: self.no_effect || defaults.no_effect, ..kind.clone() }
+    }
+}
+
+impl<'a> Case<'a> {
+    pub fn new(path: TokenStream, marks: Marks, fields: &'a Fields, errors: &mut Errors) -> Self {
+        let mut case = Self { path, marks, fields: Vec::new() };
+        for (field, member) in fields.iter().zip(fields.members()) {
+            for (key, value) in keys(&field.attrs, errors) {
+                match read_role(&key, value.as_ref(), errors) {
+                    Some(role)
+                        if case.has(&role)
+                            || role == Role::StatusCode && case.marks.status_code.is_some() =>
+                    {
+                        errors.add(
+                            &key,
+                            "this is already supplied elsewhere",
+                            "keep one of the two",
+                        );
+                    }
+                    Some(role) => case.fields.push((role, member.clone(), &field.ty)),
+                    None => {}
+                }
+            }
+        }
+        if let Some(key) = case.marks.transparent.as_ref().filter(|_| !case.has(&Role::Transparent))
+        {
+            match fields.iter().zip(fields.members()).next() {
+                Some((only, member)) if fields.len() == 1 => {
+                    case.fields.push((Role::Transparent, member, &only.ty))
+                }
+                _ => errors.add(
+                    key,
+                    format!(
+                        "`transparent` needs exactly one field, and `{}` has {}",
+                        case.name(),
+                        fields.len()
+                    ),
+                    "put `#[classify(transparent)]` on the field that holds the cause",
+                ),
+            }
+        }
+        case
+    }
+
+    pub fn has(&self, role: &Role) -> bool {
+        self.fields.iter().any(|(own, ..)| own == role)
+    }
+
+    fn name(&self) -> String {
+        self.path.clone().into_iter().last().map(|name| name.to_string()).unwrap_or_default()
+    }
+}
+
+fn read_role(key: &Ident, value: Option<&Expr>, errors: &mut Errors) -> Option<Role> {
+    match (key.to_string().as_str(), value, name_in(value)) {
+        ("status_code", None, _) => return Some(Role::StatusCode),
+        ("retry_after", None, _) => return Some(Role::RetryAfter),
+        ("transparent", None, _) => return Some(Role::Transparent),
+        // As in the policy syntax, `sql_state` is the built-in `sql-state`.
+        ("prop", _, Some(name)) => {
+            let builtin = Builtin::named(&name.replace('_', "-"));
+            return Some(Role::Prop(builtin.map_or(name, |builtin| builtin.name().into())));
+        }
+        _ => refuse(key, true, errors),
+    }
+    None
+}

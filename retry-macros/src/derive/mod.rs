@@ -1,0 +1,40 @@
+//! `#[derive(Classify)]`
+
+mod expand;
+mod marks;
+
+use crate::errors::Errors;
+use marks::{Case, Marks, Place};
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Data, DeriveInput};
+
+pub fn expand(input: &DeriveInput) -> TokenStream {
+    let mut errors = Errors::default();
+    let own = Marks::read(&input.attrs, Place::Type, &mut errors);
+    let mut cases = Vec::new();
+    match &input.data {
+        Data::Struct(data) => {
+            cases.push(Case::new(quote!(Self), own.clone(), &data.fields, &mut errors))
+        }
+        Data::Enum(data) => cases.extend(data.variants.iter().map(|variant| {
+            let name = &variant.ident;
+            let marks = Marks::read(&variant.attrs, Place::Variant, &mut errors).over(&own);
+            Case::new(quote!(Self::#name), marks, &variant.fields, &mut errors)
+        })),
+        Data::Union(data) => {
+            errors.add(
+                data.union_token,
+                "`Classify` cannot be derived for a union",
+                "implement it by hand",
+            );
+        }
+    }
+    // An empty impl still stands in, so that the type's users draw no errors of their own.
+    if !errors.is_empty() {
+        cases.clear();
+    }
+    let krate = own.krate.unwrap_or_else(|| quote!(::semantic_retry));
+    let (implementation, errors) = (expand::implement(&krate, input, &cases), errors.into_tokens());
+    quote!(#errors #implementation)
+}

@@ -1,0 +1,322 @@
+//! A checked syntax tree to builder calls.
+//!
+//! A part without run-time holes goes through the const builders, and the rest through the fluent
+//! ones. Both have the words of the syntax, so a word needs no case of its own here.
+
+use super::source::Hole;
+use crate::errors::Errors;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote};
+use semantic_retry_core::{
+    Value,
+    model::Junction,
+    syntax::{
+        Word,
+        ast::{Arg, Call, CheckExpr, Condition, ConditionKind, Expr, ExprKind, Operand, Subject},
+    },
+};
+use std::time::Duration;
+
+pub struct Codegen<'a> {
+    pub krate: &'a TokenStream,
+    pub holes: &'a [Hole],
+}
+
+const CHECKED: &str = "a tree with a fault is not expanded";
+
+impl Codegen<'_> {
+    /// A `Policy` or a `NamedPolicy`.
+    pub fn value(&self, expr: &Expr) -> TokenStream {
+        let krate = self.krate;
+        let at_run_time = self.varies(expr);
+        match &expr.kind {
+            _ if !at_run_time && expr.is_rule() => self.const_rule(expr),
+            _ if !at_run_time => {
+                let policy = self.const_policy(expr);
+                if self.holes.is_empty() {
+                    quote!(const { #policy })
+                } else {
+                    quote!(const { #krate::constant::checked(#policy) })
+                }
+            }
+            ExprKind::Call(call) => {
+                let word = ident(call.word.name());
+                let args = call.args.iter().map(|arg| match arg {
+                    Arg::Policy(policy) => self.value(policy),
+                    Arg::Predicate(condition) => self.predicate(condition),
+                    scalar => self.scalar(scalar),
+                });
+                match call.receiver.as_deref().map(|receiver| self.value(receiver)) {
+                    Some(receiver) => quote!((#receiver).#word(#(#args),*)),
+                    None if call.word == Word::Named => {
+                        quote!(#krate::NamedPolicy::named(#(#args),*))
+                    }
+                    None => quote!(#krate::Policy::#word(#(#args),*)),
+                }
+            }
+            ExprKind::Hole(hole) => self.cloned(quote!(Policy), *hole),
+            ExprKind::Invalid(_) => unreachable!("{CHECKED}"),
+        }
+    }
+
+    /// A `Policy`, in a constant.
+    pub fn const_policy(&self, expr: &Expr) -> TokenStream {
+        let krate = self.krate;
+        let Some(Call { word, receiver, args, .. }) = expr.call() else {
+            let policy = self.static_policy(expr);
+            return quote!(#krate::constant::wrap(#policy).copy());
+        };
+        let args = args.iter().map(|arg| match arg {
+            Arg::Policy(policy) => self.static_policy(policy),
+            Arg::Predicate(condition) => borrowed(self.const_predicate(condition)),
+            scalar => self.scalar(scalar),
+        });
+        let method = ident(word.name());
+        match receiver {
+            None => quote!(#krate::Policy::#method(#(#args),*)),
+            Some(inner) if *word == Word::Forever => {
+                let inner = self.const_policy(inner);
+                quote!(#inner.forever())
+            }
+            Some(inner) => {
+                let inner = self.static_policy(inner);
+                quote!(#krate::constant::wrap(#inner).#method(#(#args),*))
+            }
+        }
+    }
+
+    fn static_policy(&self, expr: &Expr) -> TokenStream {
+        match expr.kind {
+            ExprKind::Hole(hole) => borrowed(self.operand_of_prefix(hole)),
+            _ => borrowed(self.const_policy(expr)),
+        }
+    }
+
+    fn const_rule(&self, expr: &Expr) -> TokenStream {
+        let krate = self.krate;
+        let (mut name, mut policy) = Default::default();
+        let (mut priority, mut predicate) = (quote!(0), quote!(#krate::Predicate::always()));
+        for call in expr.chain() {
+            match &call.args[..] {
+                [text, Arg::Policy(inner)] => {
+                    (name, policy) = (self.scalar(text), self.const_policy(inner))
+                }
+                [Arg::Predicate(condition)] => predicate = self.const_predicate(condition),
+                args => priority = self.scalar(&args[0]),
+            }
+        }
+        let mut rule = quote!(#krate::constant::Rule::new(#name, #priority, #predicate, #policy));
+        if !self.holes.is_empty() {
+            rule = quote!(#krate::constant::checked_rule(#rule));
+        }
+        quote!(#krate::constant::named(const { &#rule }))
+    }
+
+    fn scalar(&self, arg: &Arg) -> TokenStream {
+        match arg {
+            Arg::Duration(value) => duration(*value),
+            Arg::Count(count) => quote!(#count),
+            Arg::Number(number) => quote!(#number),
+            Arg::Name(name) => quote!(#name),
+            Arg::Hole(hole) => self.holes[*hole].expr.clone(),
+            _ => unreachable!("{CHECKED}"),
+        }
+    }
+
+    fn predicate(&self, condition: &Condition) -> TokenStream {
+        match &condition.kind {
+            _ if !self.condition_varies(condition) => {
+                let predicate = self.const_predicate(condition);
+                quote!(const { #predicate })
+            }
+            ConditionKind::Test(subject, check) => self.test(subject, check),
+            ConditionKind::Not(inner) => {
+                let inner = self.predicate(inner);
+                quote!(::core::ops::Not::not(#inner))
+            }
+            ConditionKind::Join(junction, parts) => {
+                let (first, word) = (self.predicate(&parts[0]), junction_word(*junction));
+                let rest = parts[1..].iter().map(|part| self.predicate(part));
+                quote!((#first) #(.#word(#rest))*)
+            }
+            ConditionKind::Hole(hole) => self.cloned(quote!(Predicate), *hole),
+            _ => unreachable!("{CHECKED}"),
+        }
+    }
+
+    /// A `Predicate`, in a constant.
+    pub fn const_predicate(&self, condition: &Condition) -> TokenStream {
+        let krate = self.krate;
+        let (builder, arg) = match &condition.kind {
+            ConditionKind::Constant(true) => return quote!(#krate::Predicate::always()),
+            ConditionKind::Constant(false) => return quote!(#krate::Predicate::never()),
+            ConditionKind::Transient => return quote!(#krate::Predicate::transient()),
+            ConditionKind::Test(subject, check) => (ident("test"), self.const_test(subject, check)),
+            ConditionKind::Not(inner) => (ident("not"), self.const_predicate(inner)),
+            ConditionKind::Join(junction, parts) => {
+                let parts = parts.iter().map(|part| self.const_predicate(part));
+                (junction_word(*junction), quote!([#(#parts),*]))
+            }
+            // A list of one, since a `static` cannot be moved.
+            ConditionKind::Hole(hole) => {
+                let predicate = borrowed(self.operand_of_prefix(*hole));
+                return quote!(#krate::constant::and(::core::slice::from_ref(#predicate)));
+            }
+            ConditionKind::Invalid => unreachable!("{CHECKED}"),
+        };
+        quote!(#krate::constant::#builder(const { &#arg }))
+    }
+
+    fn test(&self, subject: &Subject, check: &CheckExpr) -> TokenStream {
+        let prop = self.prop(subject);
+        let (method, arg) = match check {
+            CheckExpr::Compare(comparison, operand) => (comparison.word(), self.operand(operand)),
+            CheckExpr::Text(pattern, operand) => (pattern.word(), self.text(operand)),
+            CheckExpr::OneOf(operands) => {
+                let members = operands.iter().map(|operand| self.operand(operand));
+                ("one_of", quote!([#(#members),*]))
+            }
+            CheckExpr::OneOfHole(hole) => ("one_of", self.holes[*hole].expr.clone()),
+            CheckExpr::Exists => ("exists", quote!()),
+        };
+        let method = ident(method);
+        quote!(#prop.#method(#arg))
+    }
+
+    fn const_test(&self, subject: &Subject, check: &CheckExpr) -> TokenStream {
+        let krate = self.krate;
+        let check = match check {
+            CheckExpr::Exists => quote!(Exists),
+            CheckExpr::Compare(comparison, operand) => {
+                let (variant, value) =
+                    (format_ident!("{}", format!("{comparison:?}")), self.operand(operand));
+                quote!(Compare(#krate::constant::Comparison::#variant, #value))
+            }
+            CheckExpr::Text(pattern, operand) => {
+                let (variant, text) =
+                    (format_ident!("{}", format!("{pattern:?}")), self.text(operand));
+                quote!(Text(#krate::constant::Pattern::#variant, ::std::borrow::Cow::Borrowed(#text)))
+            }
+            CheckExpr::OneOf(operands) => {
+                let members = operands.iter().map(|operand| self.operand(operand));
+                quote!(OneOf(::std::borrow::Cow::Borrowed(const { &[#(#members),*] })))
+            }
+            CheckExpr::OneOfHole(_) => unreachable!("{CHECKED}"),
+        };
+        let prop = self.prop(subject);
+        quote!(#krate::constant::Test { prop: #prop, check: #krate::constant::Check::#check })
+    }
+
+    fn prop(&self, subject: &Subject) -> TokenStream {
+        let (krate, name) = (self.krate, subject.prop.name());
+        match subject.prop.builtin() {
+            Some(builtin) => {
+                let constant = ident(&builtin.word().to_uppercase());
+                quote!(#krate::Prop::#constant)
+            }
+            None => quote!(#krate::Prop::from_static(#name)),
+        }
+    }
+
+    /// A `Value`.
+    fn operand(&self, operand: &Operand) -> TokenStream {
+        let krate = self.krate;
+        match &operand.value {
+            Ok(Value::Text(text)) => quote!(#krate::Value::text(#text)),
+            Ok(Value::Integer(number)) => quote!(#krate::Value::Integer(#number)),
+            Ok(Value::Boolean(flag)) => quote!(#krate::Value::Boolean(#flag)),
+            Err(hole) => match &self.holes[*hole] {
+                Hole { is_const: true, expr, .. } => quote!(#krate::constant::ToValue(#expr).get()),
+                Hole { expr, .. } => quote!(#krate::Value::from(#expr)),
+            },
+        }
+    }
+
+    fn text(&self, operand: &Operand) -> TokenStream {
+        match &operand.value {
+            Ok(value) => {
+                let text = value.as_text();
+                quote!(#text)
+            }
+            Err(hole) => self.holes[*hole].expr.clone(),
+        }
+    }
+
+    /// Takes a value, a reference or a `static` alike, and leaves it with its owner.
+    fn cloned(&self, ty: TokenStream, hole: usize) -> TokenStream {
+        let (krate, expr) = (self.krate, self.operand_of_prefix(hole));
+        quote!(<#krate::#ty as ::core::clone::Clone>::clone(&#expr))
+    }
+
+    fn operand_of_prefix(&self, hole: usize) -> TokenStream {
+        let expr = &self.holes[hole].expr;
+        quote!((#expr))
+    }
+
+    /// Whether it has a hole that is filled at run time.
+    fn varies(&self, expr: &Expr) -> bool {
+        let arg_varies = |arg: &Arg| match arg {
+            Arg::Policy(policy) => self.varies(policy),
+            Arg::Predicate(condition) => self.condition_varies(condition),
+            Arg::Hole(hole) => !self.holes[*hole].is_const,
+            _ => false,
+        };
+        match &expr.kind {
+            ExprKind::Call(call) => {
+                call.args.iter().any(arg_varies)
+                    || call.receiver.as_ref().is_some_and(|it| self.varies(it))
+            }
+            ExprKind::Hole(hole) => !self.holes[*hole].is_const,
+            ExprKind::Invalid(_) => false,
+        }
+    }
+
+    fn condition_varies(&self, condition: &Condition) -> bool {
+        let mut holes = Vec::new();
+        condition.visit(&mut |part| match &part.kind {
+            ConditionKind::Hole(hole) | ConditionKind::Test(_, CheckExpr::OneOfHole(hole)) => {
+                holes.push(*hole)
+            }
+            ConditionKind::Test(_, check) => {
+                holes.extend(check.operands().iter().filter_map(|it| it.value.as_ref().err()));
+            }
+            _ => {}
+        });
+        holes.into_iter().any(|hole| !self.holes[hole].is_const)
+    }
+
+    /// A constant cannot turn a list of numbers into a list of values.
+    pub fn refuse_const_sets(&self, expr: &Expr, errors: &mut Errors) {
+        for condition in expr.conditions() {
+            condition.visit(&mut |part| {
+                if let ConditionKind::Test(_, CheckExpr::OneOfHole(hole)) = part.kind
+                    && self.holes[hole].is_const
+                {
+                    errors.add(
+                        &self.holes[hole].braces,
+                        "a whole set cannot be `const`",
+                        "list its members, as in `[{const A}, {const B}]`, or remove `const`",
+                    );
+                }
+            });
+        }
+    }
+}
+
+pub fn duration(duration: Duration) -> TokenStream {
+    let (seconds, nanos) = (duration.as_secs(), duration.subsec_nanos());
+    quote!(::core::time::Duration::new(#seconds, #nanos))
+}
+
+/// Gives a constant the `'static` lifetime that a parent needs of it.
+fn borrowed(value: TokenStream) -> TokenStream {
+    quote!(const { &#value })
+}
+
+fn ident(name: &str) -> Ident {
+    Ident::new(name, Span::call_site())
+}
+
+fn junction_word(junction: Junction) -> Ident {
+    ident(if junction == Junction::And { "and" } else { "or" })
+}

@@ -1,0 +1,40 @@
+//! `retry_policy!`
+
+mod codegen;
+mod source;
+
+pub use codegen::{Codegen, duration};
+
+use crate::errors::Errors;
+use proc_macro2::{TokenStream, TokenTree};
+use quote::quote;
+use semantic_retry_core::{
+    check::{self, Context},
+    syntax::{Goal, Holes, parse_policy},
+};
+use source::Source;
+
+pub fn expand(input: TokenStream) -> TokenStream {
+    let mut tokens = input.into_iter();
+    let is_separator =
+        |token: &TokenTree| matches!(token, TokenTree::Punct(it) if it.as_char() == ';');
+    let krate: TokenStream = tokens.by_ref().take_while(|token| !is_separator(token)).collect();
+
+    let mut errors = Errors::default();
+    let source = Source::render(tokens.collect(), &mut errors);
+    let (expr, mut diagnostics) = parse_policy(&source.text, Goal::PolicyOrRule, Holes::Allowed);
+    diagnostics.extend(check::findings(&expr, Context::default()));
+    diagnostics.sort_by_key(|diagnostic| diagnostic.span.start);
+    for diagnostic in diagnostics {
+        errors.add(source.place(diagnostic.span), diagnostic.message, diagnostic.help);
+    }
+    let codegen = Codegen { krate: &krate, holes: &source.holes };
+    codegen.refuse_const_sets(&expr, &mut errors);
+
+    if errors.is_empty() {
+        return codegen.value(&expr);
+    }
+    // The last `compile_error!` is the block's value, and has whichever type is expected of it.
+    let errors = errors.into_tokens();
+    quote!({ #errors })
+}
