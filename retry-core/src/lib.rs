@@ -5,6 +5,8 @@
 #[doc(hidden)]
 pub mod check;
 mod classify;
+#[cfg(any(feature = "serde", feature = "manifest"))]
+mod form;
 #[doc(hidden)]
 pub mod model;
 #[cfg(feature = "runtime")]

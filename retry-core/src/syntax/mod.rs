@@ -13,6 +13,8 @@ mod parser;
 pub(crate) mod print;
 mod words;
 
+#[cfg(any(feature = "serde", feature = "manifest"))]
+pub(crate) use diagnostic::abridge;
 pub use diagnostic::{Diagnostic, ParseError, Span, nearest};
 pub use duration::parse_duration;
 pub use parser::{Goal, Holes, parse_condition, parse_policy};

@@ -197,7 +197,7 @@ impl Display for Named<'_> {
 }
 
 impl Comparison {
-    pub(super) const ALL: [Self; 6] =
+    pub(crate) const ALL: [Self; 6] =
         [Self::Eq, Self::Neq, Self::Gt, Self::Gte, Self::Lt, Self::Lte];
 
     pub(super) fn symbol(self) -> &'static str {
@@ -211,7 +211,7 @@ impl Comparison {
 }
 
 impl Pattern {
-    pub(super) const ALL: [Self; 3] = [Self::Glob, Self::Prefix, Self::Substring];
+    pub(crate) const ALL: [Self; 3] = [Self::Glob, Self::Prefix, Self::Substring];
 
     /// The builder method.
     pub fn word(self) -> &'static str {

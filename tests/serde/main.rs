@@ -1,0 +1,4 @@
+//! The `serde` feature, and the cases that hold this crate to Golem's engine.
+
+mod conformance;
+mod form;
