@@ -6,6 +6,7 @@ pub mod context;
 pub mod engine;
 mod event;
 pub mod expansion;
+pub mod hedge;
 mod operation;
 pub mod registry;
 pub mod schedule;

@@ -181,10 +181,13 @@ impl<'a> Operation<'a> {
         clock: Clock,
         failure: &dyn Classify,
     ) -> Option<Duration> {
+        call.decide(self.plan(clock), &Failure::new(View::Classified(failure)))
+    }
+
+    pub(super) fn plan(&self, clock: Clock) -> Plan<'_> {
         let observer = self.observer.as_deref().map(|observer| observer as _);
         let source = Source::Rules(self);
-        let plan = Plan { source, options: &self.options, clock, budget: self.budget, observer };
-        call.decide(plan, &Failure::new(View::Classified(failure)))
+        Plan { source, options: &self.options, clock, budget: self.budget, observer }
     }
 
     /// For adapters: gives up for `reason` where a rule would have taken the failure.

@@ -75,7 +75,7 @@ impl<F: Future> Future for TimedAttempt<'_, F> {
         }
         let start = || Timer::after(Duration::from_nanos(this.expires.since(Clock::Async.now())));
         ready!(Pin::new(this.timer.get_or_insert_with(start)).poll(cx));
-        this.call.progress().timed_out = true;
+        this.call.note_timed_out();
         Poll::Ready((this.expired)())
     }
 }

@@ -85,6 +85,19 @@ impl Call {
         view: impl FnOnce(&E) -> View<'_>,
         outcome: Result<T, E>,
     ) -> Option<Result<T, E>> {
+        self.settle_by(site, hooks, view, outcome, Self::decide)
+    }
+
+    /// [`settle`](Self::settle) for a hedged call, whose failures go to its group first.
+    #[inline(always)]
+    pub(crate) fn settle_by<T, E>(
+        &mut self,
+        site: Site<'_>,
+        hooks: &impl Hooks<T, E>,
+        view: impl FnOnce(&E) -> View<'_>,
+        outcome: Result<T, E>,
+        decide: impl FnOnce(&mut Self, Plan<'_>, &Failure<'_>) -> Option<Duration>,
+    ) -> Option<Result<T, E>> {
         let (error, is_poll) = match outcome {
             Err(error) => (error, false),
             Ok(value) => match hooks.not_ready(&value) {
@@ -97,7 +110,8 @@ impl Call {
                 }
             },
         };
-        if self.should_retry(site, hooks, view, &error, is_poll) { None } else { Some(Err(error)) }
+        let retries = self.should_retry(site, hooks, view, &error, is_poll, decide);
+        if retries { None } else { Some(Err(error)) }
     }
 
     /// Erases the types. There is one copy for each error type and set of hooks, not for each
@@ -111,6 +125,7 @@ impl Call {
         view: impl FnOnce(&E) -> View<'_>,
         error: &E,
         is_poll: bool,
+        decide: impl FnOnce(&mut Self, Plan<'_>, &Failure<'_>) -> Option<Duration>,
     ) -> bool {
         let mut failure = if is_poll { Failure::not_ready() } else { Failure::new(view(error)) };
         if !is_poll {
@@ -123,7 +138,7 @@ impl Call {
             observer: if H::OBSERVES { Some(&observer) } else { None },
             ..site.into()
         };
-        self.decide(plan, &failure).map(|wait| hooks.on_retry(error, wait)).is_some()
+        decide(self, plan, &failure).map(|wait| hooks.on_retry(error, wait)).is_some()
     }
 
     /// Reports that a managed operation succeeded, which gives its host its retries back.
@@ -161,6 +176,15 @@ impl Call {
     /// Whether the last attempt was cancelled by [`attempt_timed`](Self::attempt_timed).
     pub fn take_timed_out(&mut self) -> bool {
         std::mem::take(&mut self.progress().timed_out)
+    }
+
+    pub(crate) fn note_timed_out(&mut self) {
+        self.progress().timed_out = true;
+    }
+
+    #[inline]
+    pub(crate) fn deadline(&self) -> Moment {
+        self.deadline
     }
 
     /// This call as the layers in a spawned task see it.

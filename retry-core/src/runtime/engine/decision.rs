@@ -1,11 +1,12 @@
-//! The one decision: after this failure, wait this long, or give up for this reason.
+//! The one decision: after this failure, wait this long, or give up for this reason. A hedge
+//! is a retry that does not wait for the policy, and often not for a failure either.
 
 use super::{Call, Failure, Options, Plan, Source, call::with_outermost, ledger::LayerName};
 use crate::{
     Classify, NamedPolicy, Policy, Prop, Value,
     model::{Builtin, Nanos, PredicateNode, nanos},
     runtime::{
-        Event, Reason, advice,
+        Budget, Event, Reason, advice,
         context::frame,
         event,
         registry::{Subject, with_rules},
@@ -23,6 +24,13 @@ const DEFAULT_MAX_HINT: Duration = Duration::from_secs(60);
 /// Hinted clients wake over this share of the hint, and not together.
 const HINT_SPREAD: f64 = 0.2;
 
+/// The kind of attempt that is asked for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Next {
+    Retry,
+    Hedge,
+}
+
 impl Call {
     /// Decides what follows a failure and reports it. `Some` is the wait that
     /// [`wait`](Self::wait) or [`sleep`](Self::sleep) will now make.
@@ -31,8 +39,66 @@ impl Call {
     pub fn decide(&mut self, plan: Plan<'_>, failure: &Failure<'_>) -> Option<Duration> {
         let subject = subject_of(plan, failure);
         let mut rule = None;
-        let verdict = self.judge(plan, failure, &subject, &mut rule).map(Duration::from_nanos);
+        let verdict = self.judge(Next::Retry, plan, failure, &subject, &mut rule);
+        // Last, so that a token is never taken for a retry that is not made.
+        let verdict = verdict.and_then(|wait| pay(plan.budget).map(|()| wait));
+        self.report(plan, &subject, rule, verdict)
+    }
 
+    /// Decides on a hedge, after `failure` or beside an attempt that is only slow. `Ok` is the wait
+    /// that a hint asks for, or zero.
+    ///
+    /// The hedge is made if that wait `is_wanted`: it then counts as a retry, and is paid for from
+    /// `own_budget` as well. Otherwise the policy stays as it was, for the retries that may follow.
+    #[cold]
+    pub(crate) fn decide_hedge(
+        &mut self,
+        plan: Plan<'_>,
+        failure: Option<&Failure<'_>>,
+        own_budget: &Budget,
+        is_wanted: &dyn Fn(Duration) -> bool,
+    ) -> Result<Duration, Reason> {
+        let slow = Failure::not_ready();
+        let cause = failure.unwrap_or(&slow);
+        let subject = subject_of(plan, cause);
+        let (mut rule, tracks) = (None, self.progress().tracks.clone());
+        let verdict = self.judge(Next::Hedge, plan, cause, &subject, &mut rule).and_then(|wait| {
+            if is_wanted(wait) {
+                pay_both(own_budget, plan.budget)?;
+            }
+            Ok(wait)
+        });
+        match verdict {
+            Ok(wait) if is_wanted(wait) && failure.is_some() => {
+                self.report(plan, &subject, rule, Ok(wait));
+            }
+            Ok(wait) if is_wanted(wait) => {
+                let progress = self.progress();
+                progress.early_hedges = progress.early_hedges.saturating_add(1);
+                progress.retries = progress.retries.saturating_add(1);
+            }
+            _ => {
+                self.progress().tracks = tracks;
+                // What the other side said to one attempt binds the retry after another.
+                let is_told_to_stop = verdict == Err(Reason::Hint) && failure.is_some();
+                let stop = is_told_to_stop.then_some(Nanos::MAX);
+                if let Some(hint) = stop.or_else(|| cause.retry_hint().map(nanos)) {
+                    self.ledger().hold_until(Clock::Async.now().plus(hint));
+                }
+            }
+        }
+        verdict
+    }
+
+    /// Counts a failure, and publishes what follows it.
+    #[inline]
+    fn report(
+        &mut self,
+        plan: Plan<'_>,
+        subject: &Subject<'_>,
+        rule: Option<NamedPolicy>,
+        verdict: Result<Duration, Reason>,
+    ) -> Option<Duration> {
         let progress = self.progress();
         progress.failures = progress.failures.saturating_add(1);
         let wait = verdict.as_ref().ok().copied();
@@ -42,7 +108,7 @@ impl Call {
         }
         let text = |prop| subject.get(&prop)?.as_text().map(str::to_owned);
         event::publish(plan.observer, || Event {
-            attempt: progress.failures,
+            attempt: progress.failures.saturating_add(progress.early_hedges),
             verdict,
             rule: rule.map(|rule| rule.name().to_owned()),
             function: text(Prop::FUNCTION),
@@ -56,11 +122,12 @@ impl Call {
 
     fn judge(
         &mut self,
+        next: Next,
         plan: Plan<'_>,
         failure: &Failure<'_>,
         subject: &Subject<'_>,
         rule: &mut Option<NamedPolicy>,
-    ) -> Result<Nanos, Reason> {
+    ) -> Result<Duration, Reason> {
         let own_hint = pass_hint_outward(plan.options, failure);
         if failure.is_permanent() || is_explicit_trap(subject) {
             return Err(Reason::Permanent);
@@ -89,10 +156,12 @@ impl Call {
             return Err(Reason::Nested);
         }
 
-        let (elapsed, stalled) = self.elapsed(plan, policy);
+        let (elapsed, stalled) = self.elapsed(next, plan, policy);
         let tested = (!failure.is_poll).then_some(subject as &dyn Lookup);
         let step = self.progress().cursor(policy).step(policy, elapsed, tested, &mut time::random);
-        let grant = step.map_err(|stop| match stop {
+        let mut grant = step.map_err(|stop| match stop {
+            // A running attempt may yet succeed, so the layer is not spent.
+            Stop::Exhausted if next == Next::Hedge => Reason::Exhausted,
             Stop::Exhausted => {
                 with_outermost(|outermost, depth| outermost.ledger().spend(name, depth));
                 Reason::Exhausted
@@ -103,6 +172,9 @@ impl Call {
             }
             Stop::Mismatch(prop) => Reason::Mismatch(prop.to_string()),
         })?;
+        if next == Next::Hedge {
+            grant.wait = 0;
+        }
 
         let until_deadline = self.until_any_deadline().map(|left| left.saturating_sub(stalled));
         if until_deadline.is_some_and(|left| grant.wait >= left) {
@@ -112,17 +184,13 @@ impl Call {
             Some(hint) => honour_hint(hint, grant, elapsed, until_deadline, plan.options)?,
             None => grant.wait,
         };
-        // Last, so that a token is never taken for a retry that is not made.
-        match plan.budget {
-            Some(budget) if !budget.try_spend() => Err(Reason::Budget),
-            _ => Ok(wait),
-        }
+        Ok(Duration::from_nanos(wait))
     }
 
     /// The time since the policy started, and how much of it stands in for a clock that has
     /// stopped. An attempt that lasted `reset_after` starts the policy afresh first.
-    fn elapsed(&mut self, plan: Plan<'_>, policy: &Policy) -> (Nanos, Nanos) {
-        let Options { reset_after, .. } = *plan.options;
+    fn elapsed(&mut self, next: Next, plan: Plan<'_>, policy: &Policy) -> (Nanos, Nanos) {
+        let reset_after = plan.options.reset_after.filter(|_| next == Next::Retry);
         if !policy.is_timed() && reset_after.is_none() && self.deadline == Moment::NEVER {
             return (0, 0);
         }
@@ -154,6 +222,18 @@ impl Call {
         let not_before = self.ledger().not_before().filter(|_| !options.ignore_hints)?;
         Some(not_before.since(Clock::Async.now()))
     }
+}
+
+fn pay(budget: Option<&Budget>) -> Result<(), Reason> {
+    if budget.is_none_or(Budget::try_spend) { Ok(()) } else { Err(Reason::Budget) }
+}
+
+/// Looks at `own` first, so that only a race for its last token can waste one of `shared`.
+fn pay_both(own: &Budget, shared: Option<&Budget>) -> Result<(), Reason> {
+    if own.available() == 0 {
+        return Err(Reason::Budget);
+    }
+    pay(shared).and_then(|()| pay(Some(own)))
 }
 
 fn subject_of<'a>(plan: Plan<'a>, failure: &'a Failure<'a>) -> Subject<'a> {

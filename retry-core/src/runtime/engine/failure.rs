@@ -1,7 +1,7 @@
 //! A failure with its type erased, and with what the options say of it.
 
 use crate::{
-    Classify, Properties, Value,
+    Classify, Predicate, Properties, Value,
     classify::{error_type, forward_classify},
 };
 use std::{error::Error, fmt, time::Duration};
@@ -47,7 +47,8 @@ pub struct Failure<'a> {
     pub(crate) properties: Properties,
     /// From `hint_from`.
     pub(crate) hint: Option<Duration>,
-    /// An `Ok` that `until` found not ready. It is no error, so filters let it pass.
+    /// An `Ok` that `until` found not ready, or an attempt that is only slow. It is no error, so
+    /// filters let it pass.
     pub(super) is_poll: bool,
 }
 
@@ -60,6 +61,10 @@ impl<'a> Failure<'a> {
 
     pub(super) fn not_ready() -> Self {
         Self { transient: Some(true), is_poll: true, ..Self::new(View::OPAQUE) }
+    }
+
+    pub(crate) fn is_transient(&self) -> bool {
+        !self.is_permanent() && Predicate::transient().evaluate(self) == Ok(Some(true))
     }
 }
 

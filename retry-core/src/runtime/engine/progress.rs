@@ -15,7 +15,9 @@ const MAX_TRACKS: usize = 64;
 pub(super) struct Progress {
     pub ledger: Arc<Ledger>,
     pub failures: u32,
-    /// Retries since the policy last started afresh, under any rule.
+    /// Hedges that no failure led to. With `failures`, they number the attempts.
+    pub early_hedges: u32,
+    /// Retries and hedges since the policy last started afresh, under any rule.
     pub retries: u32,
     /// When the latest attempt began. Kept for `reset_after` only.
     pub attempt_started: Option<(Clock, Moment)>,
@@ -23,12 +25,12 @@ pub(super) struct Progress {
     pub stall: Stall,
     pub wait: Duration,
     pub timer: Option<Timer>,
-    tracks: Vec<Track>,
+    pub tracks: Vec<Track>,
 }
 
 /// How far one policy has run in this call.
-#[derive(Debug)]
-struct Track {
+#[derive(Clone, Debug)]
+pub(super) struct Track {
     policy: Policy,
     cursor: Cursor,
     /// The call's retries that `cursor` has counted.

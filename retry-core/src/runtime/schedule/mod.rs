@@ -7,14 +7,17 @@ mod state;
 pub use hooks::{
     AnyError, HintFrom, Hooks, OnEvent, OnRetry, Until, When, WithBudget, WithProperties,
 };
-pub use state::{Blocking, ByClassify, ByOption, Classifier, Timed, Timing, Untimed};
+pub use state::{
+    Blocking, ByClassify, ByOption, Classifier, Timed, Timing, Unhedged, Untimed, WithHedge,
+};
 
 use super::{
     engine::{Call, Options, Site},
+    hedge::{Hedge, drive_hedged},
     time::Clock,
 };
 use crate::{Classify, Fault, Policy};
-use std::marker::PhantomData;
+use std::{borrow::Borrow, marker::PhantomData};
 
 /// A policy with options, ready to retry your own code.
 ///
@@ -39,10 +42,11 @@ use std::marker::PhantomData;
 /// schedule in a struct, keep the [`Policy`] and add the options where you call it: that is cheap.
 #[derive(Clone, Debug)]
 #[must_use = "a schedule does nothing until `retry` or `retry_async` is called"]
-pub struct Schedule<H = (), C = ByClassify, M = Untimed> {
+pub struct Schedule<H = (), C = ByClassify, M = Untimed, G = Unhedged> {
     policy: Policy,
     options: Options,
     hooks: H,
+    hedge: G,
     state: PhantomData<(C, M)>,
 }
 
@@ -56,7 +60,13 @@ impl Policy {
     #[track_caller]
     pub fn schedule(&self) -> Schedule {
         self.expect_valid();
-        Schedule { policy: self.clone(), options: Options::NONE, hooks: (), state: PhantomData }
+        Schedule {
+            policy: self.clone(),
+            options: Options::NONE,
+            hooks: (),
+            hedge: Unhedged,
+            state: PhantomData,
+        }
     }
 
     /// [`schedule`](Self::schedule) for a policy built from values that may be bad.
@@ -117,7 +127,7 @@ impl Policy {
     }
 }
 
-impl<H, C, M> Schedule<H, C, M> {
+impl<H, C, M, G> Schedule<H, C, M, G> {
     /// Runs `attempt` until it succeeds or the policy gives up, sleeping in between.
     ///
     /// # Errors
@@ -129,10 +139,13 @@ impl<H, C, M> Schedule<H, C, M> {
         H: Hooks<T, E>,
         C: Classifier<E>,
         M: Blocking,
+        G: Blocking,
     {
         drive::<_, _, C>(&self.policy, &self.options, &self.hooks, attempt)
     }
+}
 
+impl<H, C, M> Schedule<H, C, M> {
     /// [`retry`](Self::retry) for async code.
     ///
     /// It works on any executor: inside Tokio on its clock, paused time included. Even a zero wait
@@ -161,6 +174,29 @@ impl<H, C, M> Schedule<H, C, M> {
         M: Timing<T, E>,
     {
         drive_async::<_, _, C, M, _>(&self.policy, &self.options, &self.hooks, attempt)
+    }
+}
+
+impl<H, C, M, B: Borrow<Hedge>> Schedule<H, C, M, WithHedge<B>> {
+    /// Runs `attempt` with [hedges](Self::hedged) and retries, until one succeeds or the policy
+    /// gives up.
+    ///
+    /// # Errors
+    ///
+    /// The error of the attempt that ended the call, unchanged.
+    #[inline]
+    pub fn retry_async<T, E, F>(
+        &self,
+        attempt: impl FnMut() -> F,
+    ) -> impl Future<Output = Result<T, E>>
+    where
+        F: Future<Output = Result<T, E>>,
+        H: Hooks<T, E>,
+        C: Classifier<E>,
+        M: Timing<T, E>,
+    {
+        let Self { policy, options, hooks, hedge, .. } = self;
+        drive_hedged::<_, _, M, _>(hedge.0.borrow(), policy, options, hooks, C::view, attempt)
     }
 }
 

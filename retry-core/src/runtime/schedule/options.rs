@@ -2,15 +2,15 @@
 
 use super::{
     AnyError, ByOption, HintFrom, OnEvent, OnRetry, Schedule, Timed, Until, When, WithBudget,
-    WithProperties,
+    WithHedge, WithProperties,
 };
 use crate::{
-    Properties,
+    Hedge, Properties,
     runtime::{Budget, Event},
 };
 use std::{borrow::Borrow, marker::PhantomData, time::Duration};
 
-impl<H, C, M> Schedule<H, C, M> {
+impl<H, C, M, G> Schedule<H, C, M, G> {
     /// Judges errors with a closure instead of [`Classify`](crate::Classify): true means transient,
     /// and false permanent.
     ///
@@ -24,12 +24,12 @@ impl<H, C, M> Schedule<H, C, M> {
     pub fn when<E, F: Fn(&E) -> bool>(
         self,
         is_transient: F,
-    ) -> Schedule<(H, When<F>), ByOption, M> {
+    ) -> Schedule<(H, When<F>), ByOption, M, G> {
         self.hook(When(is_transient))
     }
 
     /// Takes every error as transient, without asking [`Classify`](crate::Classify).
-    pub fn any_error(self) -> Schedule<(H, AnyError), ByOption, M> {
+    pub fn any_error(self) -> Schedule<(H, AnyError), ByOption, M, G> {
         self.hook(AnyError)
     }
 
@@ -44,7 +44,10 @@ impl<H, C, M> Schedule<H, C, M> {
     /// let mut statuses = [503, 404, 200].into_iter();
     /// assert_eq!(schedule.retry(|| Err::<(), _>(statuses.next().unwrap())), Err(404));
     /// ```
-    pub fn with_properties<E, F>(self, describe: F) -> Schedule<(H, WithProperties<F>), ByOption, M>
+    pub fn with_properties<E, F>(
+        self,
+        describe: F,
+    ) -> Schedule<(H, WithProperties<F>), ByOption, M, G>
     where
         F: Fn(&E) -> Properties,
     {
@@ -55,7 +58,7 @@ impl<H, C, M> Schedule<H, C, M> {
     ///
     /// The wait is the longer of the policy's and the hint, and a hint is spread upward by up to
     /// 20% so that hinted clients do not wake together. A hint never adds a retry.
-    pub fn hint_from<E, F>(self, hint: F) -> Schedule<(H, HintFrom<F>), C, M>
+    pub fn hint_from<E, F>(self, hint: F) -> Schedule<(H, HintFrom<F>), C, M, G>
     where
         F: Fn(&E) -> Option<Duration>,
     {
@@ -74,7 +77,7 @@ impl<H, C, M> Schedule<H, C, M> {
     /// assert_eq!(schedule.retry(|| io::Result::Ok(progress.next().unwrap()))?, 100);
     /// # Ok::<(), io::Error>(())
     /// ```
-    pub fn until<T, F: Fn(&T) -> bool>(self, is_ready: F) -> Schedule<(H, Until<F>), C, M> {
+    pub fn until<T, F: Fn(&T) -> bool>(self, is_ready: F) -> Schedule<(H, Until<F>), C, M, G> {
         self.hook(Until(is_ready))
     }
 
@@ -86,7 +89,7 @@ impl<H, C, M> Schedule<H, C, M> {
 
     /// Cancels an async attempt after `limit`. That is a transient failure, whose error is
     /// [`TimedOut`](crate::TimedOut), converted.
-    pub fn timeout(mut self, limit: Duration) -> Schedule<H, C, Timed> {
+    pub fn timeout(mut self, limit: Duration) -> Schedule<H, C, Timed, G> {
         self.options.timeout = Some(limit);
         self.map(|hooks| hooks)
     }
@@ -94,7 +97,7 @@ impl<H, C, M> Schedule<H, C, M> {
     /// Ends an async call after `limit`. A running attempt is cancelled as by
     /// [`timeout`](Self::timeout), and no wait starts that would not end in time, here or in the
     /// layers inside.
-    pub fn deadline(mut self, limit: Duration) -> Schedule<H, C, Timed> {
+    pub fn deadline(mut self, limit: Duration) -> Schedule<H, C, Timed, G> {
         self.options.deadline = Some(limit);
         self.map(|hooks| hooks)
     }
@@ -114,26 +117,58 @@ impl<H, C, M> Schedule<H, C, M> {
 
     /// Pays for each retry from `budget`: a `&Budget` or an `Arc<Budget>`. Each call earns its
     /// ratio, and a retry that cannot be paid for is not made.
-    pub fn with_budget<B: Borrow<Budget>>(self, budget: B) -> Schedule<(H, WithBudget<B>), C, M> {
+    pub fn with_budget<B: Borrow<Budget>>(
+        self,
+        budget: B,
+    ) -> Schedule<(H, WithBudget<B>), C, M, G> {
         self.hook(WithBudget(budget))
     }
 
+    /// Starts another async attempt beside a slow one, as `hedge` says: a `&Hedge` or an
+    /// `Arc<Hedge>`. This is your word that the operation is a read, safe to run twice at once.
+    ///
+    /// A hedge counts as one of the policy's retries, and is made only where a retry would be. The
+    /// hedge's cap is for the whole call, `timeout` for each attempt, and [`until`](Self::until)
+    /// says which values may win.
+    ///
+    /// ```
+    /// use semantic_retry::{Hedge, retry_policy};
+    /// use std::{io, time::Duration};
+    ///
+    /// static HEDGE: Hedge = Hedge::at_percentile(95.0);
+    ///
+    /// # #[tokio::main(flavor = "current_thread")] async fn main() -> io::Result<()> {
+    /// let schedule = retry_policy!(exponential(50ms).max_retries(3))
+    ///     .schedule()
+    ///     .hedged(&HEDGE)
+    ///     .deadline(Duration::from_secs(2));
+    /// assert_eq!(schedule.retry_async(|| async { io::Result::Ok(7) }).await?, 7);
+    /// # Ok(()) }
+    /// ```
+    pub fn hedged<B: Borrow<Hedge>>(self, hedge: B) -> Schedule<H, C, M, WithHedge<B>> {
+        let Self { policy, options, hooks, state, .. } = self;
+        Schedule { policy, options, hooks, hedge: WithHedge(hedge), state }
+    }
+
     /// Calls `observer` with the error and the coming wait, before each retry.
-    pub fn on_retry<E, F: Fn(&E, Duration)>(self, observer: F) -> Schedule<(H, OnRetry<F>), C, M> {
+    pub fn on_retry<E, F: Fn(&E, Duration)>(
+        self,
+        observer: F,
+    ) -> Schedule<(H, OnRetry<F>), C, M, G> {
         self.hook(OnRetry(observer))
     }
 
     /// Calls `observer` for every retry and every give-up.
-    pub fn on_event<F: Fn(&Event)>(self, observer: F) -> Schedule<(H, OnEvent<F>), C, M> {
+    pub fn on_event<F: Fn(&Event)>(self, observer: F) -> Schedule<(H, OnEvent<F>), C, M, G> {
         self.hook(OnEvent(observer))
     }
 
-    fn hook<N, C2>(self, next: N) -> Schedule<(H, N), C2, M> {
+    fn hook<N, C2>(self, next: N) -> Schedule<(H, N), C2, M, G> {
         self.map(|hooks| (hooks, next))
     }
 
-    fn map<H2, C2, M2>(self, change: impl FnOnce(H) -> H2) -> Schedule<H2, C2, M2> {
-        let Self { policy, options, hooks, .. } = self;
-        Schedule { policy, options, hooks: change(hooks), state: PhantomData }
+    fn map<H2, C2, M2>(self, change: impl FnOnce(H) -> H2) -> Schedule<H2, C2, M2, G> {
+        let Self { policy, options, hooks, hedge, .. } = self;
+        Schedule { policy, options, hooks: change(hooks), hedge, state: PhantomData }
     }
 }

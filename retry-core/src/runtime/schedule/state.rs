@@ -52,6 +52,14 @@ impl<T, E: From<TimedOut>> Timing<T, E> for Timed {
     const EXPIRED: Option<fn() -> Result<T, E>> = Some(|| Err(TimedOut.into()));
 }
 
+/// One attempt runs at a time.
+#[derive(Clone, Copy, Debug)]
+pub struct Unhedged;
+
+/// See [`Schedule::hedged`](super::Schedule::hedged). The schedule is async.
+#[derive(Clone, Copy, Debug)]
+pub struct WithHedge<B>(pub(super) B);
+
 /// A schedule that blocking code can use.
 #[diagnostic::on_unimplemented(
     message = "a blocking attempt cannot be cancelled, and this schedule has an option that needs it",
@@ -62,3 +70,6 @@ pub trait Blocking {}
 
 #[diagnostic::do_not_recommend]
 impl Blocking for Untimed {}
+
+#[diagnostic::do_not_recommend]
+impl Blocking for Unhedged {}

@@ -1,0 +1,7 @@
+//! Hedging and singleflight, through the public API.
+#![cfg(feature = "tokio")]
+
+mod hedge_alone;
+mod hedge_managed;
+mod hedge_scheduled;
+mod script;
