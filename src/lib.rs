@@ -7,7 +7,7 @@ pub use semantic_retry_core::{
     Schedule, Scope, Scoped, Sequence, TimedOut, Value, by_name, constant, policies, policy_names,
     remove, resolve, schedule, set, testing, with, with_async,
 };
-pub use semantic_retry_core::{Hedge, HedgeStats, Hedged};
+pub use semantic_retry_core::{Hedge, HedgeStats, Hedged, Singleflight};
 
 #[cfg(all(doctest, feature = "macros"))]
 mod guides;

@@ -25,6 +25,8 @@ pub use syntax::ParseError;
 #[cfg(feature = "runtime")]
 pub use runtime::hedge::{Hedge, HedgeStats, Hedged};
 #[cfg(feature = "runtime")]
+pub use runtime::singleflight::Singleflight;
+#[cfg(feature = "runtime")]
 pub use runtime::{
     Budget, Event, Operation, Reason, Registry, Schedule, Scope, Scoped, by_name, policies,
     policy_names, remove, resolve, schedule, set, testing, with, with_async,

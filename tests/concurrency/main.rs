@@ -5,3 +5,5 @@ mod hedge_alone;
 mod hedge_managed;
 mod hedge_scheduled;
 mod script;
+mod singleflight;
+mod singleflight_stress;

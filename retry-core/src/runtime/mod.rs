@@ -10,6 +10,7 @@ pub mod hedge;
 mod operation;
 pub mod registry;
 pub mod schedule;
+pub mod singleflight;
 mod target;
 pub mod testing;
 pub mod time;
