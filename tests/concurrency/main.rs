@@ -2,6 +2,8 @@
 #![cfg(feature = "tokio")]
 
 mod hedge_alone;
+#[cfg(feature = "macros")]
+mod hedge_attribute;
 mod hedge_managed;
 mod hedge_scheduled;
 mod script;

@@ -46,6 +46,7 @@ const KEYS: &[(&str, Form, Takes, &str)] = &[
     ("max_hint", Form::Rerun, Takes::Expr, " = \"5m\""),
     ("ignore_hints", Form::Rerun, Takes::Nothing, ""),
     ("budget", Form::Rerun, Takes::Expr, " = BUDGET"),
+    ("hedged", Form::Rerun, Takes::Expr, " = HEDGE"),
     ("on_retry", Form::Rerun, Takes::Expr, " = log_retry"),
     ("on_event", Form::Rerun, Takes::Expr, " = log_event"),
     ("clone", Form::Rerun, Takes::Names, "(request)"),

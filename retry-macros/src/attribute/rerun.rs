@@ -58,6 +58,7 @@ pub fn expand(
     if let Some(FnArg::Receiver(receiver)) = function.signature.inputs.first_mut()
         && is_async
         && owns_self
+        && !settings.keys.has("hedged")
         && !matches!(receiver.kind, ReceiverKind::Reference(..))
     {
         receiver.mutability.get_or_insert_default();
@@ -89,6 +90,22 @@ fn check(
                 key,
                 format!("`{name}` cancels an attempt, and a blocking one cannot be cancelled"),
                 "make the function `async`, or limit the policy with `.within(…)`",
+            );
+        }
+    }
+    if let Some(key) = settings.keys.key("hedged") {
+        if returns.style == Style::Blocking {
+            errors.add(
+                key,
+                "`hedged` runs attempts side by side, and blocking ones cannot be",
+                "make the function `async`, or remove the key",
+            );
+        }
+        for param in params.iter().filter(|param| param.passing == Passing::MutRef) {
+            errors.add(
+                &param.name,
+                "`hedged` runs attempts side by side, so they cannot each have this `&mut`",
+                "take it by `&`, or remove `hedged`",
             );
         }
     }
@@ -159,6 +176,21 @@ impl Loop<'_> {
         let mode = self.mode();
         let classify = located(&quote!(.classifier::<#private::#mode>().view()), place);
         let options = self.options();
+        if let Some(hedge) = keys.expr("hedged") {
+            // Attempts that run at once need a closure, and share the arguments.
+            let timing = match keys.key("timeout").or(keys.key("deadline")) {
+                Some(key) => located(&quote!(#krate::schedule::Timed), key.span()),
+                None => quote!(#krate::schedule::Untimed),
+            };
+            return quote! {
+                #constants
+                #before_loop
+                let #result = || async { #before_body #tail };
+                let #outcome = #private::Outcome::hedged(#result);
+                let #view = #outcome #classify;
+                #outcome #options.race::<#timing>(&#hedge, #site, #view).await
+            };
+        }
         quote! {
             #constants
             #before_loop
@@ -217,7 +249,7 @@ impl Loop<'_> {
             if param.passing == Passing::Owned && !cloned.contains(&param.name) {
                 before_loop.extend(consumed::check(param, body));
             }
-            if self.returns.style != Style::Blocking {
+            if self.returns.style != Style::Blocking && !self.settings.keys.has("hedged") {
                 let (rebind, borrow) = param.borrow_mutably();
                 before_loop.extend(rebind);
                 before_body.extend(borrow);

@@ -151,12 +151,20 @@ fn check_plain_values(keys: &Keys, errors: &mut Errors) {
             errors.add(empty, "the name is empty", "write one between the quotes");
         }
     }
-    for name in
-        ["crate", "when", "properties", "hint_from", "until", "budget", "on_retry", "on_event"]
-    {
+    for name in [
+        "crate",
+        "when",
+        "properties",
+        "hint_from",
+        "until",
+        "budget",
+        "hedged",
+        "on_retry",
+        "on_event",
+    ] {
         if let Some(Expr::Lit(literal)) = keys.expr(name) {
             let (takes, help) = match name {
-                "crate" | "budget" => ("a path", "write it without quotes"),
+                "crate" | "budget" | "hedged" => ("a path", "write it without quotes"),
                 "when" => (
                     "a function or a closure",
                     "write it without quotes; to test properties, use `.only_when(…)` in the policy",

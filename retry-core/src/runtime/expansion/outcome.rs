@@ -2,11 +2,13 @@
 
 use super::{Call, Site, dispatch};
 use crate::{
-    Budget, Event, NotReady, Properties,
+    Budget, Event, Hedge, NotReady, Properties,
     runtime::{
         engine::View,
+        hedge::drive_hedged,
         schedule::{
-            AnyError, HintFrom, Hooks, OnEvent, OnRetry, Until, When, WithBudget, WithProperties,
+            AnyError, HintFrom, Hooks, OnEvent, OnRetry, Timing, Until, When, WithBudget,
+            WithProperties,
         },
     },
 };
@@ -41,10 +43,10 @@ impl<T, E> IsResult for Result<T, E> {
 }
 
 /// An attempt's result with the attribute's options. They are added after the result, so that a
-/// closure among them needs no type annotation.
+/// closure among them needs no type annotation. With `hedged`, `A` is what makes the attempts.
 #[derive(Debug)]
-pub struct Outcome<R, T, E, H = ()> {
-    result: Result<T, E>,
+pub struct Outcome<R, T, E, H = (), A = Result<T, E>> {
+    result: A,
     hooks: H,
     declared: fn(Result<T, E>) -> R,
 }
@@ -64,13 +66,13 @@ macro_rules! options {
     ($($name:ident $hook:ident ($($bounds:tt)*);)*) => {$(
         #[doc = concat!("The `", stringify!($name), "` key.")]
         #[inline(always)]
-        pub fn $name<F>(self, hook: F) -> Outcome<R, T, E, (H, $hook<F>)> where $($bounds)* {
+        pub fn $name<F>(self, hook: F) -> Outcome<R, T, E, (H, $hook<F>), A> where $($bounds)* {
             self.with($hook(hook))
         }
     )*};
 }
 
-impl<R, T, E, H> Outcome<R, T, E, H> {
+impl<R, T, E, H, A> Outcome<R, T, E, H, A> {
     options! {
         when When (F: Fn(&E) -> bool);
         properties WithProperties (F: Fn(&E) -> Properties);
@@ -82,18 +84,18 @@ impl<R, T, E, H> Outcome<R, T, E, H> {
 
     /// The `any_error` key.
     #[inline(always)]
-    pub fn any_error(self) -> Outcome<R, T, E, (H, AnyError)> {
+    pub fn any_error(self) -> Outcome<R, T, E, (H, AnyError), A> {
         self.with(AnyError)
     }
 
     /// The `budget` key.
     #[inline(always)]
-    pub fn budget(self, budget: &Budget) -> Outcome<R, T, E, (H, WithBudget<&Budget>)> {
+    pub fn budget(self, budget: &Budget) -> Outcome<R, T, E, (H, WithBudget<&Budget>), A> {
         self.with(WithBudget(budget))
     }
 
     #[inline(always)]
-    fn with<N>(self, next: N) -> Outcome<R, T, E, (H, N)> {
+    fn with<N>(self, next: N) -> Outcome<R, T, E, (H, N), A> {
         Outcome { result: self.result, hooks: (self.hooks, next), declared: self.declared }
     }
 
@@ -102,7 +104,9 @@ impl<R, T, E, H> Outcome<R, T, E, H> {
     pub fn classifier<Mode>(&self) -> dispatch::First<E, Mode> {
         dispatch::First::NEW
     }
+}
 
+impl<R, T, E, H> Outcome<R, T, E, H> {
     /// See [`Call::settle`].
     #[inline(always)]
     pub fn settle(self, call: &mut Call, site: Site<'_>, view: fn(&E) -> View<'_>) -> Option<R>
@@ -110,5 +114,37 @@ impl<R, T, E, H> Outcome<R, T, E, H> {
         H: Hooks<T, E>,
     {
         call.settle(site, &self.hooks, view, self.result).map(self.declared)
+    }
+}
+
+impl<R, T, E, A> Outcome<R, T, E, (), A> {
+    /// Takes the body of a `hedged` function, as a closure.
+    #[inline(always)]
+    pub fn hedged<F>(body: A) -> Self
+    where
+        A: Fn() -> F,
+        F: Future<Output = R>,
+        R: IsResult<Value = T, Error = E>,
+    {
+        Self { result: body, hooks: (), declared: R::from_result }
+    }
+}
+
+impl<R, T, E, H: Hooks<T, E>, A: Fn() -> F, F: Future<Output = R>> Outcome<R, T, E, H, A> {
+    /// Runs the whole call of a `hedged` function.
+    #[inline]
+    pub async fn race<M: Timing<T, E>>(
+        self,
+        hedge: &Hedge,
+        site: Site<'_>,
+        view: fn(&E) -> View<'_>,
+    ) -> R
+    where
+        R: IsResult<Value = T, Error = E>,
+    {
+        let attempt = || async { (self.result)().await.into_result() };
+        let Site { policy, options, .. } = site;
+        let call = drive_hedged::<_, _, M, _>(hedge, policy, options, &self.hooks, view, attempt);
+        R::from_result(call.await)
     }
 }
