@@ -13,10 +13,29 @@ pub struct Generator {
 }
 
 const PROPS: [&str; 9] = [
-    "status-code", "uri-port", "error-type", "verb", "sql-state", "tenant", "shard", "status_code", "a \"b\"\n",
+    "status-code",
+    "uri-port",
+    "error-type",
+    "verb",
+    "sql-state",
+    "tenant",
+    "shard",
+    "status_code",
+    "a \"b\"\n",
 ];
 const TEXTS: [&str; 12] = [
-    "transient", "GET", "503", "acme", "", "042", "true", "a-b c", "it's \"x\" \\", "*.例え.jp", "\0\t\u{7f}\u{301}", "{a,b}/**",
+    "transient",
+    "GET",
+    "503",
+    "acme",
+    "",
+    "042",
+    "true",
+    "a-b c",
+    "it's \"x\" \\",
+    "*.例え.jp",
+    "\0\t\u{7f}\u{301}",
+    "{a,b}/**",
 ];
 
 impl Generator {
@@ -36,7 +55,10 @@ impl Generator {
     pub fn duration(&mut self) -> Duration {
         let odd = Duration::from_nanos(self.rng.u64(..) >> self.rng.u32(..64));
         let [a, b, c, d] = [0, 1, 2, 5].map(Duration::from_secs);
-        self.pick(4, &[a, b, c, d, Duration::from_nanos(1), Duration::from_millis(250), odd, Duration::MAX])
+        self.pick(
+            4,
+            &[a, b, c, d, Duration::from_nanos(1), Duration::from_millis(250), odd, Duration::MAX],
+        )
     }
 
     pub fn policy(&mut self, depth: u32) -> Policy {
@@ -47,7 +69,10 @@ impl Generator {
                 1 => Policy::never(),
                 2 | 3 => Policy::periodic(self.duration()),
                 4 => Policy::fibonacci(self.duration(), self.duration()),
-                _ => Policy::exponential(self.duration(), self.pick(3, &[2.0, 1.0, 0.5, 1e300, 1e-300, odd])),
+                _ => Policy::exponential(
+                    self.duration(),
+                    self.pick(3, &[2.0, 1.0, 0.5, 1e300, 1e-300, odd]),
+                ),
             };
         }
         let inner = self.policy(depth - 1);

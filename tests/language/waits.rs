@@ -1,0 +1,124 @@
+//! The waits that policies give.
+
+use crate::failures::{Failure, ms, secs};
+use semantic_retry::{Policy, Properties, retry_policy};
+use std::time::Duration;
+
+fn millis(policy: &Policy) -> Vec<u128> {
+    policy.delays().take(200).map(|wait| wait.as_millis()).collect()
+}
+
+fn with_random(policy: &Policy, random: f64) -> Vec<Duration> {
+    let mut sequence = policy.sequence();
+    std::iter::from_fn(|| sequence.next_delay(Duration::ZERO, &(), || random)).collect()
+}
+
+#[test]
+fn a_clamped_exponential_does_not_overflow() {
+    assert_eq!(millis(&retry_policy!(exponential(1s).clamp(0s, 10ms).max_retries(100))), [10; 100]);
+}
+
+#[test]
+fn an_exponential_starts_at_its_base_and_doubles() {
+    assert_eq!(millis(&retry_policy!(exponential(50ms).max_retries(3))), [50, 100, 200]);
+}
+
+#[test]
+fn fibonacci_adds_the_last_two() {
+    assert_eq!(millis(&retry_policy!(fibonacci(1ms, 3ms).max_retries(5))), [1, 3, 4, 7, 11]);
+}
+
+#[test]
+fn a_clamp_outside_jitter_bounds_it() {
+    let policy = retry_policy!(exponential(400ms).with_jitter(50%).clamp(0s, 500ms).max_retries(4));
+    assert_eq!(with_random(&policy, 0.999), [ms(500); 4]);
+    assert_eq!(with_random(&policy, 0.25)[0], ms(450));
+}
+
+#[test]
+fn jitter_scales_with_a_capped_wait() {
+    let policy = retry_policy!(exponential(1s).max_delay(60s).with_jitter(50%).max_retries(20));
+    assert_eq!(with_random(&policy, 0.0)[19], secs(60));
+    assert_eq!(with_random(&policy, 0.5)[19], secs(75));
+}
+
+#[test]
+fn full_jitter_multiplies_by_the_random_number() {
+    let policy = retry_policy!(periodic(1s).with_full_jitter().max_retries(1));
+    assert_eq!([0.0, 0.25].map(|random| with_random(&policy, random)[0]), [ms(0), ms(250)]);
+    let drawn: std::collections::HashSet<_> = (0..20).flat_map(|_| policy.delays()).collect();
+    assert!(drawn.len() > 10 && drawn.iter().all(|wait| *wait < secs(1)));
+}
+
+#[test]
+fn growth_saturates_and_never_drops() {
+    for policy in [
+        Policy::exponential(secs(1), 3.0),
+        Policy::fibonacci(Duration::ZERO, Duration::from_nanos(1)),
+    ] {
+        let waits: Vec<_> = policy.add_delay(ms(1)).delays().take(2000).collect();
+        assert!(waits.is_sorted());
+        assert_eq!(waits[1999], Duration::from_nanos(u64::MAX));
+    }
+}
+
+#[test]
+fn within_refuses_a_wait_that_would_end_after_it() {
+    assert_eq!(millis(&retry_policy!(exponential(1s).within(5s))), [1000, 2000]);
+    assert_eq!(millis(&retry_policy!(exponential(1s).within(3s))), [1000, 2000]);
+    assert_eq!(
+        retry_policy!(immediate().within(1s)).sequence().next_delay(secs(1), &(), || 0.0),
+        None
+    );
+}
+
+#[test]
+fn within_ends_although_the_waits_are_zero() {
+    assert_eq!(retry_policy!(immediate().within(1s)).delays().count(), 1999);
+    let exact = retry_policy!(immediate().max_retries(3).and_then(periodic(1s)).within(2s));
+    assert_eq!(millis(&exact), [0, 0, 0, 1000, 1000]);
+}
+
+#[test]
+fn and_then_switches_for_good_at_a_false_filter() {
+    let policy =
+        retry_policy!(periodic(1s).only_when(transient).and_then(periodic(9s)).max_retries(5));
+    let mut sequence = policy.sequence();
+    let waits = [Failure::Flaky, Failure::Denied, Failure::Flaky]
+        .map(|it| sequence.next_delay(ms(0), &it, || 0.0));
+    assert_eq!(waits, [1, 9, 9].map(|wait| Some(secs(wait))));
+}
+
+#[test]
+fn an_unknown_filter_ends_the_whole_sequence_for_good() {
+    let policy =
+        retry_policy!(periodic(1s).only_when(status_code == 503).union(periodic(2s)).forever());
+    let mut sequence = policy.sequence();
+    assert_eq!(sequence.next_delay(ms(0), &Properties::new(), || 0.0), None);
+    assert_eq!(sequence.next_delay(ms(0), &Failure::Status(503), || 0.0), None);
+}
+
+#[test]
+fn union_and_intersect_ask_both_sides() {
+    let (short, long) =
+        (retry_policy!(periodic(1s).max_retries(1)), retry_policy!(exponential(2s).max_retries(3)));
+    assert_eq!(millis(&short.clone().union(long.clone())), [1000, 4000, 8000]);
+    assert_eq!(millis(&short.intersect(long)), [2000]);
+}
+
+#[test]
+fn an_invalid_policy_gives_up_at_once() {
+    assert_eq!(Policy::immediate().clamp(secs(2), secs(1)).delays().count(), 0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn backon_and_tokio_retry_accept_the_delays() {
+    use backon::Retryable;
+    let policy = retry_policy!(exponential(1s).only_when(transient).max_retries(3));
+    let fail = || async { Err::<(), ()>(()) };
+    let start = tokio::time::Instant::now();
+    fail.retry(policy.delays()).await.unwrap_err();
+    assert_eq!(start.elapsed(), secs(7));
+    tokio_retry::Retry::start(policy.delays(), fail).await.unwrap_err();
+    assert_eq!(start.elapsed(), secs(14));
+}
