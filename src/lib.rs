@@ -9,6 +9,11 @@ pub use semantic_retry_core::{
 };
 pub use semantic_retry_core::{Hedge, HedgeStats, Hedged, Singleflight};
 
+#[cfg(feature = "watch")]
+pub use semantic_retry_core::Watch;
+#[cfg(feature = "manifest")]
+pub use semantic_retry_core::{LoadError, Source};
+
 #[cfg(all(doctest, feature = "macros"))]
 mod guides;
 #[cfg(feature = "macros")]
@@ -20,6 +25,8 @@ pub use macros::*;
 #[doc(hidden)]
 pub mod __private {
     pub use semantic_retry_core::runtime::expansion::*;
+    #[cfg(all(feature = "macros", feature = "manifest"))]
+    pub use semantic_retry_macros::include_rules;
     #[cfg(feature = "macros")]
     pub use semantic_retry_macros::retry_policy;
 }

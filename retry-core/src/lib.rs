@@ -7,6 +7,9 @@ pub mod check;
 mod classify;
 #[cfg(any(feature = "serde", feature = "manifest"))]
 mod form;
+#[cfg(feature = "manifest")]
+#[doc(hidden)]
+pub mod manifest;
 #[doc(hidden)]
 pub mod model;
 #[cfg(feature = "runtime")]
@@ -31,3 +34,10 @@ pub use runtime::{
     Budget, Event, Operation, Reason, Registry, Schedule, Scope, Scoped, by_name, policies,
     policy_names, remove, resolve, schedule, set, testing, with, with_async,
 };
+
+#[cfg(feature = "manifest")]
+pub use manifest::LoadError;
+#[cfg(all(feature = "manifest", feature = "runtime"))]
+pub use runtime::registry::Source;
+#[cfg(feature = "watch")]
+pub use runtime::registry::Watch;

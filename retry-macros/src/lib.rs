@@ -4,6 +4,8 @@
 mod attribute;
 mod derive;
 mod errors;
+#[cfg(feature = "manifest")]
+mod include_rules;
 mod literal;
 
 use proc_macro::TokenStream;
@@ -25,4 +27,11 @@ pub fn retry(args: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_derive(Classify, attributes(classify))]
 pub fn classify(input: TokenStream) -> TokenStream {
     derive::expand(&syn::parse_macro_input!(input)).into()
+}
+
+#[cfg(feature = "manifest")]
+#[doc(hidden)]
+#[proc_macro]
+pub fn include_rules(input: TokenStream) -> TokenStream {
+    include_rules::expand(input.into()).into()
 }

@@ -2,6 +2,7 @@
 
 pub mod constant;
 mod fault;
+mod halt;
 mod named;
 mod policy;
 mod predicate;
@@ -11,6 +12,7 @@ mod size;
 mod value;
 
 pub use fault::Fault;
+pub use halt::Halt;
 pub use named::NamedPolicy;
 pub(crate) use policy::End;
 pub use policy::{Combine, Modifier, Policy, PolicyNode};

@@ -1,22 +1,18 @@
-//! The operator's brake.
+//! When a halt holds.
 
 use super::Subject;
-use crate::{Predicate, step::Truth};
+use crate::{model::Halt, step::Truth};
 use std::time::SystemTime;
 
-/// Stops the retries and hedges that match, whatever their tier. First attempts still go.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Halt {
-    /// Which failures it stops.
-    pub when: Predicate,
-    /// When it lapses by itself.
-    pub until: Option<SystemTime>,
-}
-
 impl Halt {
+    /// Whether its time is up.
+    pub fn has_lapsed(&self) -> bool {
+        self.until.is_some_and(|until| until <= SystemTime::now())
+    }
+
     /// A mismatch is never "no match", so it halts.
     pub(super) fn stops(&self, subject: &Subject<'_>) -> bool {
         matches!(self.when.truth(subject), Truth::Known(true) | Truth::Mismatch(_))
-            && self.until.is_none_or(|until| SystemTime::now() < until)
+            && !self.has_lapsed()
     }
 }

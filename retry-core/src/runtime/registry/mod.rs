@@ -4,13 +4,23 @@ mod current;
 mod halt;
 mod offer;
 mod select;
+mod sieve;
+#[cfg(feature = "manifest")]
+mod source;
 mod subject;
 mod tiers;
+#[cfg(feature = "manifest")]
+pub mod trace;
+#[cfg(feature = "watch")]
+mod watch;
 
 pub(super) use current::with_rules;
 pub use current::{by_name, policies, policy_names, remove, resolve, set};
-pub use halt::Halt;
+#[cfg(feature = "manifest")]
+pub use source::Source;
 pub(super) use subject::Subject;
+#[cfg(feature = "watch")]
+pub use watch::Watch;
 
 use super::{
     Scoped,

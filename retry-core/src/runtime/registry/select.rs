@@ -4,6 +4,7 @@ use super::{Subject, offer::is_offered, tiers::Snapshot};
 use crate::{
     Classify, Mismatch, NamedPolicy, Policy, Predicate,
     constant::{self, Rule, wrap},
+    model::Halt,
     runtime::target::Target,
     step::Truth,
 };
@@ -44,10 +45,16 @@ impl Rules {
 
     /// The rules in the order in which they are tried, each with whether it has the last word.
     fn in_order(&self) -> impl Iterator<Item = (&NamedPolicy, bool)> {
+        self.under_scopes(self.snapshot.rules.iter())
+    }
+
+    fn under_scopes<'a>(
+        &'a self,
+        registered: impl Iterator<Item = &'a NamedPolicy>,
+    ) -> impl Iterator<Item = (&'a NamedPolicy, bool)> {
         let is_shadowed =
             |rule: &NamedPolicy| self.scoped.iter().any(|it| it.rule.name() == rule.name());
-        let mut registered =
-            self.snapshot.rules.iter().filter(move |rule| !is_shadowed(rule)).peekable();
+        let mut registered = registered.filter(move |rule| !is_shadowed(rule)).peekable();
         let mut scoped = self.scoped.iter().peekable();
         iter::from_fn(move || {
             let wins = |it: &&ScopedRule| {
@@ -73,7 +80,11 @@ impl Rules {
     }
 
     pub fn is_halted(&self, subject: &Subject<'_>) -> bool {
-        self.snapshot.halts.iter().any(|halt| halt.stops(subject))
+        self.halts(subject).next().is_some()
+    }
+
+    pub(super) fn halts(&self, subject: &Subject<'_>) -> impl Iterator<Item = &Halt> {
+        self.snapshot.halts.iter().filter(|halt| halt.stops(subject))
     }
 
     pub fn resolve(
@@ -95,23 +106,29 @@ impl Rules {
     }
 
     #[inline]
-    fn first_match(
-        &self,
+    fn first_match<'r>(
+        &'r self,
         subject: &Subject<'_>,
         counts: impl Fn(&NamedPolicy, bool) -> bool,
-    ) -> Result<Option<&NamedPolicy>, Mismatch> {
-        for (rule, has_last_word) in self.in_order() {
-            match rule.applicability().truth(subject) {
-                Truth::Known(true) if counts(rule, has_last_word) => return Ok(Some(rule)),
-                Truth::Mismatch(prop) if counts(rule, has_last_word) => {
-                    return Err(Mismatch {
-                        property: prop.clone(),
-                        rule: Some(rule.name().to_owned()),
-                    });
-                }
-                _ => {}
+    ) -> Result<Option<&'r NamedPolicy>, Mismatch> {
+        let verdict = |(rule, has_last_word): (&'r NamedPolicy, bool)| match rule
+            .applicability()
+            .truth(subject)
+        {
+            Truth::Known(true) if counts(rule, has_last_word) => Some((rule, None)),
+            Truth::Mismatch(prop) if counts(rule, has_last_word) => Some((rule, Some(prop))),
+            _ => None,
+        };
+        let mut registered = self.snapshot.sieve.pass(&self.snapshot.rules, subject);
+        let found = match self.scoped.is_empty() {
+            true => registered.find_map(|rule| verdict((rule, false))),
+            false => self.under_scopes(registered).find_map(verdict),
+        };
+        match found {
+            Some((rule, Some(prop))) => {
+                Err(Mismatch { property: prop.clone(), rule: Some(rule.name().to_owned()) })
             }
+            _ => Ok(found.map(|(rule, _)| rule)),
         }
-        Ok(None)
     }
 }

@@ -1,7 +1,7 @@
 //! Where a registry's rules come from, and how the tiers merge.
 
-use super::Halt;
-use crate::NamedPolicy;
+use super::sieve::Sieve;
+use crate::{NamedPolicy, model::Halt};
 use std::{cmp::Reverse, collections::BTreeMap};
 
 /// Rules by name. `None` hides the rule of that name in an earlier tier.
@@ -10,9 +10,9 @@ type Tier = BTreeMap<String, Option<NamedPolicy>>;
 #[derive(Default)]
 pub(super) struct Tiers {
     /// The manifest with the store laid over it.
-    files: Tier,
+    pub files: Tier,
     code: Tier,
-    halts: Vec<Halt>,
+    pub halts: Vec<Halt>,
 }
 
 /// An immutable view of the merged tiers.
@@ -20,6 +20,7 @@ pub(super) struct Tiers {
 pub(super) struct Snapshot {
     /// Highest priority first, then by name.
     pub rules: Vec<NamedPolicy>,
+    pub sieve: Sieve,
     pub halts: Vec<Halt>,
 }
 
@@ -45,6 +46,6 @@ impl Tiers {
         rules.sort_by(|a, b| {
             (Reverse(a.priority()), a.name()).cmp(&(Reverse(b.priority()), b.name()))
         });
-        Snapshot { rules, halts: self.halts.clone() }
+        Snapshot { sieve: Sieve::new(&rules), rules, halts: self.halts.clone() }
     }
 }

@@ -1,0 +1,89 @@
+//! Files of rules: the manifest, and the operator's store, which has the same shape.
+
+mod error;
+mod file;
+mod lint;
+mod reader;
+mod snippet;
+mod yaml;
+
+pub use crate::form::Dialect;
+pub use error::LoadError;
+pub use file::read_text;
+pub use reader::Reader;
+pub use snippet::{Checked, Snippet, read_policy, read_predicate, read_snippet};
+
+use crate::{NamedPolicy, form::quote, model::Halt, syntax::nearest};
+use std::{collections::BTreeMap, path::PathBuf};
+
+/// The top-level key that holds the rules.
+pub const RULES_KEY: &str = "retryPolicyDefaults";
+/// The top-level key that holds a store's halts.
+pub const HALTS_KEY: &str = "retryHalts";
+/// The size of the largest file.
+const MAX_BYTES: usize = 8 << 20;
+/// The most rules, and the most halts, in one environment of one file.
+const MAX_RULES: usize = 10_000;
+
+/// Which file a rule comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tier {
+    /// Deployed with the program, and never written.
+    Manifest,
+    /// Edited by operators. It may remove rules, and halt retries.
+    Store,
+}
+
+/// A manifest or a store that has been read.
+#[derive(Clone, Debug, Default)]
+pub struct RuleFile {
+    /// Where it was read from.
+    pub path: PathBuf,
+    /// The environments by name.
+    pub environments: BTreeMap<String, Environment>,
+    /// The top-level keys that belong to other tools.
+    pub other_keys: Vec<String>,
+    /// It holds nothing at all but comments.
+    pub is_blank: bool,
+    /// The findings, each with its place, if the [`Reader`] was asked for them.
+    pub warnings: Vec<String>,
+}
+
+/// What one file says of one environment.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Environment {
+    /// The rules by name. `None`, in a store, removes the manifest's rule of that name.
+    pub rules: BTreeMap<String, Option<NamedPolicy>>,
+    /// A store's halts, lapsed ones included.
+    pub halts: Vec<Halt>,
+}
+
+impl RuleFile {
+    /// One environment.
+    ///
+    /// # Errors
+    ///
+    /// The file does not have it. The error lists those that it has.
+    pub fn environment(&self, name: &str) -> Result<&Environment, LoadError> {
+        self.environments.get(name).ok_or_else(|| {
+            let known = || self.environments.keys().map(String::as_str);
+            let listed = known().take(50).map(quote).collect::<Vec<_>>().join(", ");
+            let help = match nearest(name, known()) {
+                _ if listed.is_empty() => format!("the file has none; add it under `{RULES_KEY}`"),
+                Some(meant) => format!("did you mean {}? The file has {listed}", quote(meant)),
+                None => format!("the file has {listed}"),
+            };
+            LoadError::new(&self.path, format_args!("unknown environment {}", quote(name)), help)
+        })
+    }
+}
+
+impl Environment {
+    /// The rules in force when `store` is laid over this environment of a manifest.
+    pub fn under<'a>(&'a self, store: &'a Self) -> impl Iterator<Item = (&'a NamedPolicy, Tier)> {
+        let kept = self.rules.iter().filter(|(name, _)| !store.rules.contains_key(*name));
+        let tagged = |tier| move |(_, rule): (_, &'a Option<_>)| Some((rule.as_ref()?, tier));
+        kept.filter_map(tagged(Tier::Manifest))
+            .chain(store.rules.iter().filter_map(tagged(Tier::Store)))
+    }
+}

@@ -1,0 +1,184 @@
+//! YAML or JSON text to trees, with aliases and merge keys resolved and within limits.
+
+use super::MAX_BYTES;
+use crate::{
+    Fault,
+    form::{
+        Problem, Read,
+        tree::{Kind, MAX_LEVELS, MAX_VALUES, Node, Place, Scalar, TOO_MANY_VALUES},
+    },
+};
+use granit_parser::{ErrorKind, Event, Marker, Parser, ScanError, Span, StrInput, Tag};
+use std::collections::{HashMap, HashSet};
+
+/// The tree of each document in `text`.
+pub(super) fn documents(text: &str) -> Read<Vec<Node<'_>>> {
+    let options = granit_parser::options! {
+        flow_nesting_limit: MAX_LEVELS,
+        block_nesting_limit: MAX_LEVELS,
+    };
+    let events = Parser::new_from_str_with_options(text.trim_start_matches('\u{feff}'), options);
+    let mut builder = Builder { events, anchors: HashMap::new(), extent: Extent::default() };
+    let mut documents = Vec::new();
+    while let Some(document) = builder.node(0)? {
+        documents.push(document);
+    }
+    Ok(documents)
+}
+
+struct Builder<'t> {
+    events: Parser<'t, StrInput<'t>>,
+    anchors: HashMap<usize, (Node<'t>, Extent)>,
+    /// The size so far, and the deepest level in the node being built.
+    extent: Extent,
+}
+
+/// A size with aliases written out, which is what the reader has to walk.
+#[derive(Clone, Copy, Default)]
+struct Extent {
+    values: usize,
+    bytes: usize,
+    levels: usize,
+}
+
+impl<'t> Builder<'t> {
+    /// The next node, or `None` at the end of its parent.
+    fn node(&mut self, level: usize) -> Read<Option<Node<'t>>> {
+        let Some((event, span)) = self.next_node_event()? else { return Ok(None) };
+        let place = place_of(&span.start);
+        if let Event::Alias { anchor_id, .. } = event {
+            let is_cyclic = || Problem::new(place, "this alias is inside its anchor", "remove it");
+            let (node, extent) = self.anchors.get(&anchor_id).cloned().ok_or_else(is_cyclic)?;
+            self.grow(Extent { levels: level + extent.levels, ..extent }, place)?;
+            return Ok(Some(node));
+        }
+
+        let before = self.extent;
+        self.extent.levels = 0;
+        let bytes = event.scalar().map_or(0, |(text, _)| text.len());
+        self.grow(Extent { values: 1, bytes, levels: level + 1 }, place)?;
+        let anchor = event.anchor_id();
+        let is_tagged = event.tag().is_some_and(|tag| !tag.is_yaml_core_schema());
+        let kind = match event {
+            Event::SequenceStart { .. } => Kind::List(self.list(level + 1)?.into()),
+            Event::MappingStart { .. } => Kind::Map(self.map(level + 1)?.into()),
+            _ => scalar(event, span),
+        };
+        // Dropping the tag would read `! transient` as its opposite.
+        let node = Node { place, kind: if is_tagged { Kind::Tagged } else { kind } };
+        if let Some(anchor) = anchor {
+            let Extent { values, bytes, levels } = self.extent;
+            let (values, bytes) = (values - before.values, bytes - before.bytes);
+            let extent = Extent { values, bytes, levels: levels - level };
+            self.anchors.insert(anchor, (node.clone(), extent));
+        }
+        self.extent.levels = self.extent.levels.max(before.levels);
+        Ok(Some(node))
+    }
+
+    fn next_node_event(&mut self) -> Read<Option<(Event<'t>, Span)>> {
+        let ends_parent = |event: &Event<'_>| {
+            matches!(event, Event::SequenceEnd { .. } | Event::MappingEnd { .. })
+        };
+        for next in &mut self.events {
+            match next.map_err(|error| syntax_problem(&error))? {
+                (event, _) if ends_parent(&event) => break,
+                (event, span) if event.is_node() => return Ok(Some((event, span))),
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    fn grow(&mut self, by: Extent, place: Place) -> Read<()> {
+        let extent = &mut self.extent;
+        extent.values += by.values;
+        extent.bytes += by.bytes;
+        extent.levels = extent.levels.max(by.levels);
+        let help = "an alias counts as all that it stands for; use fewer, or split the file";
+        if extent.levels > MAX_LEVELS {
+            Err(too_deep(place))
+        } else if extent.values > MAX_VALUES {
+            Err(Problem::new(place, TOO_MANY_VALUES, help))
+        } else if extent.bytes > MAX_BYTES {
+            Err(Problem::new(
+                place,
+                "larger than the limit of 8 MiB, with aliases written out",
+                help,
+            ))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn list(&mut self, level: usize) -> Read<Vec<Node<'t>>> {
+        let mut items = Vec::with_capacity(1);
+        while let Some(item) = self.node(level)? {
+            items.push(item);
+        }
+        Ok(items)
+    }
+
+    fn map(&mut self, level: usize) -> Read<Vec<(Node<'t>, Node<'t>)>> {
+        // Most maps have one entry, and the default of four would take most of a file's memory.
+        let (mut entries, mut merged) = (Vec::with_capacity(1), Vec::new());
+        while let Some(key) = self.node(level)?
+            && let Some(value) = self.node(level)?
+        {
+            match (key.as_bare(), &value.kind) {
+                (Some("<<"), Kind::List(maps)) => merged.extend_from_slice(maps),
+                (Some("<<"), _) => merged.push(value),
+                _ => entries.push((key, value)),
+            }
+        }
+        if !merged.is_empty() {
+            self.merge(&mut entries, &merged)?;
+        }
+        Ok(entries)
+    }
+
+    /// A map's own keys win, then those of earlier sources.
+    fn merge(&mut self, entries: &mut Vec<(Node<'t>, Node<'t>)>, sources: &[Node<'t>]) -> Read<()> {
+        let name = |(key, _): &(Node<'t>, Node<'t>)| key.as_scalar().map(|key| key.text.clone());
+        let mut taken: HashSet<_> = entries.iter().map(name).collect();
+        for source in sources {
+            let Kind::Map(inherited) = &source.kind else {
+                let help = "write `<<: *name`, where `&name` marks a map";
+                return Err(Problem::new(source.place, "only a map can be merged", help));
+            };
+            self.grow(Extent { values: 2 * inherited.len(), ..Extent::default() }, source.place)?;
+            entries.extend(inherited.iter().filter(|it| !taken.contains(&name(it))).cloned());
+            taken.extend(inherited.iter().map(name));
+        }
+        Ok(())
+    }
+}
+
+fn scalar(event: Event<'_>, span: Span) -> Kind<'_> {
+    let is_text = |tag: &Tag| tag.is_yaml_core_schema_tag("str");
+    let Event::Scalar { value, style, tag, .. } = event else { return Kind::Tagged };
+    let text = if style.is_omitted() { "".into() } else { value };
+    let inset = u8::from(!style.is_plain());
+    let width = span.end.index().saturating_sub(span.start.index());
+    let is_verbatim = span.start.line() == span.end.line()
+        && width == text.chars().count() + 2 * usize::from(inset);
+    let quoted = tag.map_or(!style.is_plain(), |tag| is_text(&tag));
+    Kind::Scalar(Scalar { text, quoted, inset: is_verbatim.then_some(inset) })
+}
+
+fn place_of(marker: &Marker) -> Place {
+    Place { line: marker.line() as u32, column: marker.col() as u32 + 1 }
+}
+
+fn too_deep(place: Place) -> Problem {
+    Problem::new(place, Fault::TooDeep, "flatten it: `and` and `or` take any number of parts")
+}
+
+fn syntax_problem(error: &ScanError) -> Problem {
+    let place = place_of(error.marker());
+    if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
+        return too_deep(place);
+    }
+    let help = "indent with spaces, and quote text that starts with a symbol or holds `: `";
+    Problem::new(place, format_args!("not valid YAML or JSON: {}", error.info()), help)
+}
