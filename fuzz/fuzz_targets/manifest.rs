@@ -33,7 +33,13 @@ fn check_snippet(text: &str, file_error: &str) {
 fn round_trip(rule: &NamedPolicy) {
     assert_eq!(rule.to_string().parse().as_ref(), Ok(rule));
     let tree = serde_json::to_value(rule).unwrap();
-    let (from_json, _) = read_snippet("json", &tree.to_string()).unwrap();
+    // YAML wants these escaped, and JSON does not.
+    let escape = |c| match c {
+        '\u{7f}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}' => format!("\\u{:04x}", c as u32),
+        _ => c.into(),
+    };
+    let json: String = tree.to_string().chars().map(escape).collect();
+    let (from_json, _) = read_snippet("json", &json).unwrap();
     assert_eq!(from_json, Snippet::Rule(rule.clone()));
     assert_eq!(&serde_json::from_value::<NamedPolicy>(tree).unwrap(), rule);
 }

@@ -1,5 +1,6 @@
 //! What serde writes, reads and refuses.
 
+use crate::generate::Generator;
 use semantic_retry::{NamedPolicy, Policy, Predicate, Prop, Properties, Value};
 use serde_json::{Value as Json, from_value, json, to_value};
 
@@ -126,4 +127,14 @@ fn limits_are_refused_by_name() {
     }
     let error = from_value::<Predicate>(json!({ "or": vec![false; 5000] })).unwrap_err();
     assert!(error.to_string().contains("limit of 4,096 nodes"), "{error}");
+}
+
+#[test]
+fn random_values_round_trip() {
+    for seed in 0..2000 {
+        let mut generator = Generator::new(seed);
+        let values = (generator.rule(seed as u32 % 7), generator.predicate(5), generator.failure());
+        let text = serde_json::to_string(&values).unwrap();
+        assert_eq!(serde_json::from_str(&text).ok(), Some(values), "seed {seed}: {text}");
+    }
 }

@@ -2,3 +2,5 @@
 
 mod conformance;
 mod form;
+#[path = "../support/generate.rs"]
+mod generate;

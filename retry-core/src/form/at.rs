@@ -149,7 +149,7 @@ impl Entry<'_> {
     }
 }
 
-pub(crate) const CONVERT: &str = "`retry-policy convert` writes Golem's form";
+pub(crate) const CONVERT: &str = "`retry-policy convert --format yaml` writes Golem's form";
 
 /// Users' text in a message: short, and on one line.
 pub(crate) fn quote(text: &str) -> String {

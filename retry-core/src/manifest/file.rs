@@ -13,18 +13,28 @@ use std::{
 ///
 /// It cannot be read, is not UTF-8, or is past the size limit, beyond which nothing is read.
 pub fn read_text(path: &Path) -> Result<Option<String>, LoadError> {
-    let mut bytes = Vec::new();
-    let read = |file: File| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes);
-    match File::open(path).and_then(read) {
-        Ok(size) => check_size(path, size)?,
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        Err(error) => {
-            let help = "check the path and its permissions";
-            return Err(LoadError::new(path, format_args!("cannot read it: {error}"), help));
-        }
+    match File::open(path) {
+        Ok(file) => read_from(path, file).map(Some),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(unreadable(path, &error)),
     }
-    let not_utf8 = |error| LoadError::new(path, error, "save the file as UTF-8");
-    String::from_utf8(bytes).map(Some).map_err(not_utf8)
+}
+
+/// The text of a stream, which errors call `path`.
+///
+/// # Errors
+///
+/// As [`read_text`].
+pub fn read_from(path: &Path, stream: impl Read) -> Result<String, LoadError> {
+    let mut bytes = Vec::new();
+    let size = stream.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes);
+    check_size(path, size.map_err(|error| unreadable(path, &error))?)?;
+    String::from_utf8(bytes).map_err(|error| LoadError::new(path, error, "save the file as UTF-8"))
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> LoadError {
+    let help = "check the path and its permissions";
+    LoadError::new(path, format_args!("cannot read it: {error}"), help)
 }
 
 pub(super) fn check_size(path: &Path, size: usize) -> Result<(), LoadError> {

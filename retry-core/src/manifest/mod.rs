@@ -9,7 +9,7 @@ mod yaml;
 
 pub use crate::form::Dialect;
 pub use error::LoadError;
-pub use file::read_text;
+pub use file::{read_from, read_text};
 pub use reader::Reader;
 pub use snippet::{Checked, Snippet, read_policy, read_predicate, read_snippet};
 
@@ -80,10 +80,8 @@ impl RuleFile {
 
 impl Environment {
     /// The rules in force when `store` is laid over this environment of a manifest.
-    pub fn under<'a>(&'a self, store: &'a Self) -> impl Iterator<Item = (&'a NamedPolicy, Tier)> {
+    pub fn under<'a>(&'a self, store: &'a Self) -> impl Iterator<Item = &'a NamedPolicy> {
         let kept = self.rules.iter().filter(|(name, _)| !store.rules.contains_key(*name));
-        let tagged = |tier| move |(_, rule): (_, &'a Option<_>)| Some((rule.as_ref()?, tier));
-        kept.filter_map(tagged(Tier::Manifest))
-            .chain(store.rules.iter().filter_map(tagged(Tier::Store)))
+        kept.chain(&store.rules).filter_map(|(_, rule)| rule.as_ref())
     }
 }

@@ -239,8 +239,9 @@ impl Policy {
     }
 
     /// Whether stepping needs the elapsed time.
+    #[doc(hidden)]
     #[inline]
-    pub(crate) const fn is_timed(&self) -> bool {
+    pub const fn is_timed(&self) -> bool {
         self.facts.timed
     }
 

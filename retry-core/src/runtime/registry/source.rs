@@ -76,7 +76,7 @@ impl Registry {
     /// Replaces the file tiers, as one edit.
     #[doc(hidden)]
     pub fn set_files(&self, manifest: &Environment, store: &Environment) {
-        let rules = manifest.under(store).map(|(rule, _)| (rule.name().into(), Some(rule.clone())));
+        let rules = manifest.under(store).map(|rule| (rule.name().into(), Some(rule.clone())));
         let (rules, halts) = (rules.collect(), store.halts.clone());
         self.edit(|tiers| (tiers.files, tiers.halts) = (rules, halts));
     }

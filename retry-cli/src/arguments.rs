@@ -1,0 +1,174 @@
+//! The command line.
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap_complete::Shell;
+use std::path::PathBuf;
+
+const AFTER_HELP: &str = "\
+In an incident:
+  retry-policy halt --for 15m    stop every retry; first attempts still go
+  retry-policy resume            let them go again
+
+Exit codes: 0 done, 1 invalid input or a failed check, 2 wrong usage,
+3 no such rule or halt (or the name is taken), 4 could not write.";
+
+/// See, change and halt the retries of a running service.
+#[derive(Debug, Parser)]
+#[command(name = "retry-policy", version, after_help = AFTER_HELP)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten, next_help_heading = "Where the rules are")]
+    pub location: Location,
+    /// How to print the result
+    #[arg(long, short = 'F', alias = "to", global = true, default_value = "text")]
+    #[arg(help_heading = "Output")]
+    pub format: Format,
+}
+
+#[derive(Debug, Args)]
+pub struct Location {
+    /// The manifest, which is never written [default: golem.yaml, if it exists]
+    #[arg(long, short, global = true, env = "RETRY_POLICY_MANIFEST", value_name = "FILE")]
+    pub manifest: Option<PathBuf>,
+    /// The store that the service watches [default: retry-store.yaml, if it exists]
+    #[arg(long, short, global = true, env = "RETRY_POLICY_STORE", value_name = "FILE")]
+    pub store: Option<PathBuf>,
+    /// The environment [default: the only one]
+    #[arg(long, short, short_alias = 'E', global = true, env = "RETRY_POLICY_ENVIRONMENT")]
+    #[arg(value_name = "NAME")]
+    pub environment: Option<String>,
+    /// Accept an environment that neither file has
+    #[arg(long, global = true)]
+    pub new_environment: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Yaml,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Stop retries and hedges, of every rule and schedule. First attempts still go
+    Halt {
+        /// Only those that match, such as 'uri_host == "payments.internal"'
+        #[arg(long, value_name = "PREDICATE")]
+        when: Option<String>,
+        /// Lift the halt after this long, such as 15m
+        #[arg(long = "for", value_name = "DURATION")]
+        duration: Option<String>,
+    },
+    /// Lift every halt, or one
+    Resume {
+        /// Only the halt with this predicate
+        #[arg(long, value_name = "PREDICATE")]
+        when: Option<String>,
+    },
+    /// Show the halts, and the rules in the order in which they are tried
+    List,
+    /// Show one rule
+    Get(RuleName),
+    /// Add a rule to the store
+    #[command(mut_arg("priority", |it| it.required(true)))]
+    #[command(mut_arg("predicate", |it| it.required(true)))]
+    #[command(mut_arg("policy", |it| it.required(true)))]
+    Create {
+        /// The new rule's name
+        name: String,
+        #[command(flatten)]
+        parts: Parts,
+    },
+    /// Change parts of a rule. A manifest's rule is overridden in the store
+    #[command(mut_group("Parts", |it| it.required(true)))]
+    Update {
+        #[command(flatten)]
+        rule: RuleName,
+        #[command(flatten)]
+        parts: Parts,
+    },
+    /// Remove a rule. A manifest's rule is hidden by the store
+    Delete(RuleName),
+    /// Undo the store's update or delete of a manifest's rule
+    Reset(RuleName),
+    /// Look for faults and likely mistakes in the manifest and the store
+    Check(Check),
+    /// Say which rule takes a failure, and why each higher one does not
+    Resolve(Resolve),
+    /// Draw the waits of a rule or a policy, and its worst case
+    Explain {
+        /// A rule's name, or a policy as text, YAML or JSON
+        #[arg(value_name = "RULE|POLICY")]
+        subject: String,
+        /// How many retries to draw
+        #[arg(long, default_value_t = 20)]
+        rows: usize,
+    },
+    /// Rewrite a policy, predicate, rule or file of rules in the --format
+    Convert {
+        /// Text, YAML or JSON; a file; or - for stdin [default: the manifest]
+        #[arg(allow_hyphen_values = true)]
+        input: Option<String>,
+    },
+    /// Print a completion script for a shell
+    Completions { shell: Shell },
+}
+
+#[derive(Debug, Args)]
+pub struct RuleName {
+    /// The rule's name
+    #[arg(required_unless_present = "id")]
+    pub name: Option<String>,
+    /// Golem's command takes one, so its users are told why this does not.
+    #[arg(long, hide = true, conflicts_with = "name")]
+    pub id: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct Parts {
+    /// The highest priority that applies wins
+    #[arg(long)]
+    pub priority: Option<u32>,
+    /// When the rule applies, as text, YAML or JSON: 'status_code in [502, 503]'
+    #[arg(long)]
+    pub predicate: Option<String>,
+    /// How it retries, as text, YAML or JSON: 'exponential(200ms).max_retries(5)'
+    #[arg(long)]
+    pub policy: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct Check {
+    /// The manifest, in place of --manifest
+    pub file: Option<PathBuf>,
+    /// Refuse what this host cannot read in the manifest
+    #[arg(long)]
+    pub target: Option<Target>,
+    /// Fail on warnings too
+    #[arg(long)]
+    pub deny_warnings: bool,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum Target {
+    Golem,
+}
+
+#[derive(Debug, Args)]
+pub struct Resolve {
+    /// What the operation does, such as GET
+    pub verb: String,
+    /// What it calls, such as https://api.example.com/items
+    pub uri: String,
+    /// The failure's HTTP status
+    #[arg(long, alias = "status-code", value_name = "CODE")]
+    pub status: Option<u16>,
+    /// The failure's kind [default: http-status, grpc-status or database with such a code; else transient]
+    #[arg(long, value_name = "TYPE")]
+    pub error_type: Option<String>,
+    /// Another property, such as grpc-code=UNAVAILABLE or tenant=acme
+    #[arg(long, short, value_name = "NAME=VALUE")]
+    pub property: Vec<String>,
+}

@@ -1,0 +1,52 @@
+//! `check`.
+
+use crate::{
+    arguments::{Check, Location, Target},
+    failure::{Exit, Outcome},
+    output::{self, GREEN, RED, Report, paint},
+};
+use semantic_retry_core::manifest::{Dialect, Reader, Tier};
+use serde_json::json;
+
+pub fn check(location: &Location, options: &Check) -> Outcome<Report> {
+    location.require_a_file()?;
+    let environment = location.environment.as_deref();
+    let mut errors = Vec::new();
+    let mut read = |tier, path: &Option<_>, dialect| {
+        let reader = Reader { tier, check: Some(dialect), checked_environment: environment };
+        let file = path.as_ref().map(|path: &std::path::PathBuf| reader.open(path)).transpose();
+        file.map_err(|error| errors.extend(error.messages())).ok().flatten().unwrap_or_default()
+    };
+    let dialect = options.target.map_or(Dialect::Any, |Target::Golem| Dialect::Golem);
+    let manifest = read(Tier::Manifest, &location.manifest, dialect);
+    let store = read(Tier::Store, &location.store, Dialect::Any);
+
+    let mut warnings = [&manifest.warnings[..], &store.warnings].concat();
+    if let Some(path) = location.store.as_ref().filter(|path| !path.exists()) {
+        output::note(format_args!("{} does not exist yet, so it is empty", path.display()));
+    }
+    let environments = manifest.environments.iter().chain(&store.environments);
+    let checked = environments.filter(|(name, _)| environment.is_none_or(|only| only == *name));
+    let rules: usize = checked.map(|(_, it)| it.rules.values().flatten().count()).sum();
+    if errors.is_empty() && location.manifest.is_some() && manifest.environments.is_empty() {
+        let (path, help) = (manifest.path.display(), "put them under `retryPolicyDefaults`");
+        warnings.push(format!("{path}: the manifest has no rules\nhelp: {help}"));
+    }
+    if errors.is_empty() && environment.is_some() {
+        location.select(manifest, &store)?;
+    }
+    warnings.iter().for_each(output::warning);
+    errors.iter().for_each(output::error);
+
+    let passes = errors.is_empty() && (warnings.is_empty() || !options.deny_warnings);
+    let count = |count: usize, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let (verdict, first) = match passes {
+        true => (paint(GREEN, "OK"), count(rules, "rule")),
+        false => (paint(RED, "FAILED"), count(errors.len(), "error")),
+    };
+    Ok(Report {
+        lines: vec![format!("{verdict}: {first}, {}", count(warnings.len(), "warning"))],
+        data: json!({ "ok": passes, "rules": rules, "errors": errors, "warnings": warnings }),
+        exit: if passes { Exit::Done } else { Exit::Invalid },
+    })
+}

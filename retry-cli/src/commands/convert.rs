@@ -1,0 +1,59 @@
+//! `convert`.
+
+use crate::{
+    arguments::Location,
+    document::{self, Syntax},
+    failure::{Exit, Outcome},
+    output::{self, Report},
+};
+use semantic_retry_core::manifest::{
+    HALTS_KEY, RULES_KEY, Reader, RuleFile, Snippet, Tier, read_from, read_snippet, read_text,
+};
+use serde_json::json;
+use std::{io, path::Path};
+
+pub fn convert(location: &Location, input: Option<&str>) -> Outcome<Report> {
+    let (origin, text) = match (input, &location.manifest) {
+        (None, Some(path)) => return file(location, Reader::new(Tier::Manifest).open(path)?),
+        (None, None) => {
+            let help = "give a policy, a predicate, a rule or a file, or `-` to read stdin";
+            return Err(Exit::Usage.because("there is nothing to convert", help));
+        }
+        (Some("-"), _) => ("stdin", read_from(Path::new("stdin"), io::stdin())?),
+        (Some(path), _) if is_a_path(path) => match read_text(Path::new(path))? {
+            Some(text) => (path, text),
+            None => {
+                return Err(Exit::Invalid
+                    .because(format_args!("{path}: there is no such file"), "check the path"));
+            }
+        },
+        (Some(text), _) => ("input", text.into()),
+    };
+    if text.contains(RULES_KEY) || text.contains(HALTS_KEY) {
+        return file(location, Reader::new(Tier::Store).read(Path::new(origin), Some(&text))?);
+    }
+    let (text, data) = match read_snippet(origin, &text)?.0 {
+        Snippet::Policy(policy) => (policy.to_string(), json!(policy)),
+        Snippet::Predicate(predicate) => (predicate.to_string(), json!(predicate)),
+        Snippet::Rule(rule) => (rule.to_string(), json!(rule)),
+    };
+    Ok(Report::new(vec![text], data))
+}
+
+fn is_a_path(input: &str) -> bool {
+    let path = Path::new(input);
+    path.is_file() || path.extension().is_some_and(|it| it == "yaml" || it == "yml" || it == "json")
+}
+
+/// As text, a file is YAML whose policies and predicates are in the text syntax.
+fn file(location: &Location, mut file: RuleFile) -> Outcome<Report> {
+    if let Some(only) = &location.environment {
+        file.environment(only)?;
+        file.environments.retain(|name, _| name == only);
+    }
+    if !file.other_keys.is_empty() {
+        output::note(format_args!("left out, as they hold no rules: {:?}", file.other_keys));
+    }
+    let text = output::yaml(&document::file(&file.environments, Syntax::Text))?;
+    Ok(Report::new(vec![text], document::file(&file.environments, Syntax::Golem)))
+}

@@ -1,0 +1,105 @@
+//! `create`, `update`, `delete` and `reset`.
+
+use super::show;
+use crate::{
+    arguments::{Location, Parts},
+    failure::{Exit, Outcome},
+    files::{BadManifest, Rules},
+    output::{self, GREEN, Report, name, paint},
+};
+use semantic_retry_core::{
+    NamedPolicy, Policy,
+    manifest::{Checked, read_policy, read_predicate},
+};
+use serde_json::json;
+
+pub fn create(location: &Location, new: &str, parts: &Parts) -> Outcome<Report> {
+    put(location, "Created", new, parts, |rules| match rules.find(new) {
+        None => Ok(NamedPolicy::named(new, Policy::never())),
+        Some(_) => Err(Exit::Lookup.because(
+            format_args!("the {} has a rule {} already", rules.tier(new), name(new)),
+            "change it with `retry-policy update`",
+        )),
+    })
+}
+
+pub fn update(location: &Location, wanted: &str, parts: &Parts) -> Outcome<Report> {
+    put(location, "Updated", wanted, parts, |rules| rules.get(wanted).cloned())
+}
+
+/// Stores a rule of the given parts, and for the rest those of `base`.
+fn put(
+    location: &Location,
+    done: &str,
+    wanted: &str,
+    parts: &Parts,
+    base: impl FnOnce(&Rules) -> Outcome<NamedPolicy>,
+) -> Outcome<Report> {
+    let predicate = parts.predicate.as_ref().map(|text| read_predicate("--predicate", text));
+    let predicate = predicate.transpose()?.map(warn);
+    let policy = parts.policy.as_ref().map(|text| read_policy("--policy", text));
+    let policy = policy.transpose()?.map(warn);
+    let (rules, ()) = location.edit(BadManifest::Refuse, |rules| {
+        let base = base(rules)?;
+        let rule = NamedPolicy::named(wanted, policy.unwrap_or_else(|| base.strategy().clone()))
+            .with_priority(parts.priority.unwrap_or(base.priority()))
+            .applies_when(predicate.unwrap_or_else(|| base.applicability().clone()));
+        rule.validate().map_err(|fault| Exit::Invalid.because(fault, "choose another name"))?;
+        rules.store.rules.insert(wanted.into(), Some(rule));
+        Ok(())
+    })?;
+    confirm(&rules, done, wanted)
+}
+
+pub fn delete(location: &Location, wanted: &str) -> Outcome<Report> {
+    let (rules, ()) = location.edit(BadManifest::Refuse, |rules| {
+        let _ = rules.get(wanted)?;
+        match rules.manifest.rules.contains_key(wanted) {
+            true => rules.store.rules.insert(wanted.into(), None),
+            false => rules.store.rules.remove(wanted),
+        };
+        Ok(())
+    })?;
+    if location.manifest.is_none() {
+        output::note("no manifest was given; if it has a rule of this name, that now applies");
+    }
+    confirm(&rules, "Deleted", wanted)
+}
+
+pub fn reset(location: &Location, wanted: &str) -> Outcome<Report> {
+    let (rules, ()) = location.edit(BadManifest::Refuse, |rules| {
+        match (rules.store.rules.get(wanted), rules.manifest.rules.contains_key(wanted)) {
+            (None, false) => Err(rules.no_such_rule(wanted)),
+            (Some(Some(_)), false) => Err(Exit::Lookup.because(
+                format_args!("the manifest has no rule {} to go back to", name(wanted)),
+                "remove the store's with `retry-policy delete`",
+            )),
+            _ => {
+                rules.store.rules.remove(wanted);
+                Ok(())
+            }
+        }
+    })?;
+    confirm(&rules, "Reset", wanted)
+}
+
+/// Says what was done, and shows the rule as it now stands.
+fn confirm(rules: &Rules, done: &str, wanted: &str) -> Outcome<Report> {
+    if rules.halts().next().is_some() {
+        output::note("a halt is in force; `retry-policy list` shows it");
+    }
+    let headline =
+        format!("{} {} in {}", paint(GREEN, done), name(wanted), name(&rules.environment));
+    if rules.find(wanted).is_none() {
+        return Ok(Report::new(vec![headline], json!({ "name": wanted, "deleted": true })));
+    }
+    let mut report = show::get(rules, wanted)?;
+    report.lines[0] = headline;
+    Ok(report)
+}
+
+/// Prints a value's findings.
+pub fn warn<T>((value, findings): Checked<T>) -> T {
+    findings.iter().for_each(output::warning);
+    value
+}

@@ -1,0 +1,98 @@
+//! `halt` and `resume`.
+
+use crate::{
+    arguments::Location,
+    document,
+    failure::{Exit, Failure, Outcome},
+    files::{BadManifest, Rules},
+    output::{GREEN, RED, Report, name, paint},
+};
+use semantic_retry_core::{
+    Predicate, manifest::read_predicate, model::Halt, syntax::parse_duration,
+};
+use serde_json::{Value as Json, json};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+pub fn halt(location: &Location, when: Option<&str>, duration: Option<&str>) -> Outcome<Report> {
+    let (rules, ()) = add(location, when, duration).map_err(|mut failure| {
+        failure.messages.push("this halt is NOT in force".into());
+        failure
+    })?;
+    let mut lines = banner(&rules);
+    lines.push("First attempts still go. To undo: retry-policy resume".into());
+    Ok(Report::new(lines, data(&rules)))
+}
+
+fn add(location: &Location, when: Option<&str>, duration: Option<&str>) -> Outcome<(Rules, ())> {
+    let (when, findings) = read_predicate("--when", when.unwrap_or("true"))?;
+    // A halt with a misspelt property would stop nothing, and say that it had.
+    if !findings.is_empty() {
+        return Err(Failure { exit: Exit::Invalid, messages: findings });
+    }
+    let until = duration.map(end_of).transpose()?;
+    location.edit(BadManifest::Warn, |rules| {
+        rules.store.halts.retain(|halt| halt.when != when);
+        rules.store.halts.push(Halt { when, until });
+        Ok(())
+    })
+}
+
+/// The first whole second by which `duration` has passed.
+fn end_of(duration: &str) -> Outcome<SystemTime> {
+    let invalid = |message: &str| {
+        let help = "write one such as `90s`, `15m` or `2h`; for no end, leave `--for` out";
+        Exit::Invalid.because(format_args!("--for: {message}"), help)
+    };
+    let duration = parse_duration(duration).map_err(|it| invalid(&it.message))?;
+    if duration.is_zero() {
+        return Err(invalid("the duration is zero"));
+    }
+    let now = UNIX_EPOCH.elapsed().unwrap_or_default();
+    Ok(UNIX_EPOCH + Duration::from_secs((now + duration).as_secs() + 1))
+}
+
+pub fn resume(location: &Location, when: Option<&str>) -> Outcome<Report> {
+    let when = when.map(|text| read_predicate("--when", text)).transpose()?.map(|(when, _)| when);
+    let (rules, lifted) = location.edit(BadManifest::Warn, |rules| {
+        let is_meant = |halt: &mut Halt| when.as_ref().is_none_or(|when| halt.when == *when);
+        let lifted: Vec<_> = rules.store.halts.extract_if(.., is_meant).collect();
+        if lifted.is_empty() && !rules.store.halts.is_empty() {
+            let halts: String = rules.halts().map(|halt| format!("\n  {}", halt.when)).collect();
+            let help = format!("leave `--when` out to lift them all, or give one of:{halts}");
+            return Err(Exit::Lookup.because("no halt has that predicate", help));
+        }
+        Ok(lifted)
+    })?;
+    let environment = name(&rules.environment);
+    let line = |halt: &Halt| format!("{} {environment}: {}", paint(GREEN, "RESUMED"), scope(halt));
+    let mut lines: Vec<_> = lifted.iter().map(line).chain(banner(&rules)).collect();
+    if rules.halts().next().is_none() {
+        lines.push(format!("Nothing is halted in {environment}."));
+    }
+    Ok(Report::new(lines, data(&rules)))
+}
+
+/// A line for each halt in force.
+pub fn banner(rules: &Rules) -> Vec<String> {
+    rules.halts().map(|halt| describe(rules, halt)).collect()
+}
+
+pub fn describe(rules: &Rules, halt: &Halt) -> String {
+    let end = halt.until.map_or("until resumed".into(), |until| {
+        let left = until.duration_since(SystemTime::now()).unwrap_or_default().as_secs();
+        let left = humantime::format_duration(Duration::from_secs(left));
+        format!("for {left}, until {}", humantime::format_rfc3339_seconds(until))
+    });
+    format!("{} {}: {}, {end}", paint(RED, "HALTED"), name(&rules.environment), scope(halt))
+}
+
+fn scope(halt: &Halt) -> String {
+    match halt.when == Predicate::always() {
+        true => "all retries and hedges".into(),
+        false => format!("retries and hedges where {}", halt.when),
+    }
+}
+
+fn data(rules: &Rules) -> Json {
+    json!({ "environment": rules.environment, "halts": rules.halts().map(document::halt).collect::<Json>() })
+}

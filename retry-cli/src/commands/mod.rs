@@ -1,0 +1,51 @@
+//! One function for each subcommand.
+
+mod check;
+mod convert;
+mod edit;
+mod explain;
+mod halt;
+mod resolve;
+mod show;
+
+use crate::{
+    arguments::{Arguments, Command, Location, RuleName},
+    failure::{Exit, Outcome},
+    output::Report,
+};
+use clap::CommandFactory;
+
+pub fn run(command: Command, location: Location) -> Outcome<Report> {
+    let mut location = location.with_defaults();
+    match command {
+        Command::Halt { when, duration } => {
+            halt::halt(&location, when.as_deref(), duration.as_deref())
+        }
+        Command::Resume { when } => halt::resume(&location, when.as_deref()),
+        Command::List => Ok(show::list(&location.read()?)),
+        Command::Get(rule) => show::get(&location.read()?, rule.name()?),
+        Command::Create { name, parts } => edit::create(&location, &name, &parts),
+        Command::Update { rule, parts } => edit::update(&location, rule.name()?, &parts),
+        Command::Delete(rule) => edit::delete(&location, rule.name()?),
+        Command::Reset(rule) => edit::reset(&location, rule.name()?),
+        Command::Check(mut options) => {
+            location.manifest = options.file.take().or(location.manifest);
+            check::check(&location, &options)
+        }
+        Command::Resolve(operation) => resolve::resolve(&location.read()?, &operation),
+        Command::Explain { subject, rows } => explain::explain(&location, &subject, rows),
+        Command::Convert { input } => convert::convert(&location, input.as_deref()),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "retry-policy", &mut script);
+            Ok(Report::new(vec![String::from_utf8_lossy(&script).into()], ().into()))
+        }
+    }
+}
+
+impl RuleName {
+    fn name(&self) -> Outcome<&str> {
+        let help = "give its name; `retry-policy list` shows them";
+        self.name.as_deref().ok_or_else(|| Exit::Usage.because("a rule in a file has no ID", help))
+    }
+}

@@ -1,0 +1,155 @@
+//! Editing the store: under a lock, and by replacing the file atomically and durably.
+
+use crate::{
+    document::{self, Syntax},
+    failure::{Exit, Failure, Outcome},
+    output,
+};
+use semantic_retry_core::manifest::{Reader, RuleFile, Tier};
+use std::{
+    ffi::OsString,
+    fs::{self, File, TryLockError},
+    io::{self, ErrorKind, Write},
+    path::{Path, PathBuf},
+    thread,
+    time::{Duration, Instant},
+};
+
+const HEADER: &str = "# Written by retry-policy, which does not keep comments.\n";
+const LOCK_PATIENCE: Duration = Duration::from_secs(30);
+
+/// The store's contents, which no other writer changes while this lasts.
+pub struct Store {
+    pub file: RuleFile,
+    /// Past any symlinks, so that they survive and every writer takes the same lock.
+    target: PathBuf,
+    _lock: File,
+}
+
+impl Store {
+    pub fn lock(path: &Path, manifest: Option<&Path>) -> Outcome<Self> {
+        let target = resolve(path).map_err(|error| cannot_write(path, &error))?;
+        let not_a_store = |why: String| {
+            let help = "give the store a file of its own, such as `--store retry-store.yaml`";
+            Err(Exit::Usage.because(format_args!("{} {why}", path.display()), help))
+        };
+        if manifest.is_some_and(|manifest| resolve(manifest).is_ok_and(|it| it == target)) {
+            return not_a_store("is the manifest, which is never written".into());
+        }
+        if target.exists() && !target.is_file() {
+            return not_a_store("is not a regular file".into());
+        }
+        let lock = lock(&beside(&target, ".lock")).map_err(|error| cannot_write(path, &error))?;
+        let file = Reader::new(Tier::Store).open(path)?;
+        if let Some(key) = file.other_keys.first() {
+            return not_a_store(format!("has the key {key:?}, which writing it would lose"));
+        }
+        Ok(Self { file, target, _lock: lock })
+    }
+
+    pub fn save(self) -> Outcome<()> {
+        let RuleFile { path, environments, .. } = &self.file;
+        let data = document::file(environments, Syntax::Text);
+        let text = match path.extension().is_some_and(|it| it == "json") {
+            true => output::json(&data),
+            false => format!("{HEADER}{}", output::yaml(&data)?),
+        };
+        // What a service could not load, such as one rule past the limit, is never written.
+        if Reader::new(Tier::Store).read(path, Some(&text))?.environments != *environments {
+            let help =
+                "nothing has changed; simplify the name, or use a store that ends in `.json`";
+            return Err(Exit::Invalid.because("the edit would not read back as written", help));
+        }
+
+        let is_new = !self.target.exists();
+        // One name will do under the lock, and so killed writers leave at most one file behind.
+        let draft = beside(&self.target, ".new");
+        let replace =
+            write(&draft, &text, &self.target).and_then(|()| fs::rename(&draft, &self.target));
+        if let Err(error) = replace {
+            let _ = fs::remove_file(&draft);
+            return Err(cannot_write(path, &error));
+        }
+        #[cfg(unix)]
+        if let Some(Err(error)) = self.target.parent().map(|it| File::open(it)?.sync_all()) {
+            output::warning(format_args!("the edit is made, but may not survive a crash: {error}"));
+        }
+        if is_new {
+            let target = self.target.display();
+            output::note(format_args!(
+                "{target} is a new store: is it the one the service watches?"
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// The real path of a file that may not exist yet.
+fn resolve(path: &Path) -> io::Result<PathBuf> {
+    match (fs::canonicalize(path), path.file_name()) {
+        (Err(error), Some(name)) if error.kind() == ErrorKind::NotFound => {
+            let folder = std::path::absolute(path)?.with_file_name("");
+            match fs::read_link(path) {
+                Ok(destination) => resolve(&folder.join(destination)),
+                Err(_) => Ok(fs::canonicalize(folder)?.join(name)),
+            }
+        }
+        (real, _) => real,
+    }
+}
+
+fn beside(target: &Path, suffix: &str) -> PathBuf {
+    let parts = [".".as_ref(), target.file_name().unwrap_or_default(), suffix.as_ref()];
+    target.with_file_name(parts.into_iter().collect::<OsString>())
+}
+
+/// The system lets go of the lock when its holder dies, so the file can stay.
+fn lock(path: &Path) -> io::Result<File> {
+    // Another operator's lock file may be read-only to this one.
+    let file = File::options().append(true).create(true).open(path);
+    let file = file.or_else(|error| File::open(path).map_err(|_| error))?;
+    let start = Instant::now();
+    let mut has_said = false;
+    loop {
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) if start.elapsed() < LOCK_PATIENCE => {}
+            outcome => return outcome.map(|()| file).map_err(io::Error::from),
+        }
+        if start.elapsed().as_secs() >= 1 && !std::mem::replace(&mut has_said, true) {
+            output::note(format_args!("waiting for another writer to release {}", path.display()));
+        }
+        thread::sleep(Duration::from_millis(5));
+    }
+}
+
+fn write(draft: &Path, text: &str, like: &Path) -> io::Result<()> {
+    let _ = fs::remove_file(draft);
+    let mut file = File::create_new(draft)?;
+    // The service must still be able to read the store after root has edited it.
+    if let Ok(old) = fs::metadata(like) {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            let _ = fchown(&file, None, Some(old.gid()));
+            let _ = fchown(&file, Some(old.uid()), None);
+        }
+        file.set_permissions(old.permissions())?;
+    }
+    file.write_all(text.as_bytes())?;
+    file.sync_all()
+}
+
+fn cannot_write(path: &Path, error: &io::Error) -> Failure {
+    let help = match error.kind() {
+        ErrorKind::NotFound => "its folder does not exist; check the path",
+        ErrorKind::PermissionDenied => "run this as a user who may write to the store's folder",
+        ErrorKind::ReadOnlyFilesystem => {
+            "if this is a mounted ConfigMap, edit a copy and apply that"
+        }
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => "free some space, and try again",
+        ErrorKind::WouldBlock => "another writer has held the lock for 30 s; end it, and try again",
+        _ => "check the disk and the store's folder, and try again",
+    };
+    let message = format!("cannot write {}, so nothing has changed: {error}", path.display());
+    Exit::Write.because(message, help)
+}

@@ -1,0 +1,42 @@
+//! The command, as a process of its own, governs an operation that is running in this one.
+
+use crate::{folder::eventually, with_manifest};
+use semantic_retry::{Event, Operation, Reason, Registry, Source};
+use std::{
+    io,
+    sync::{Arc, Mutex},
+    thread,
+    time::Duration,
+};
+
+#[test]
+fn an_edit_and_then_a_halt_take_hold_in_one_running_operation() {
+    let folder = with_manifest();
+    folder.write("golem.yaml", "retryPolicyDefaults: { prod: ['named(\"api\", periodic(7ms))'] }");
+    let registry = Registry::new();
+    let source = Source::new("prod").manifest(folder.path("golem.yaml"));
+    let _watch = registry.watch(source.store(folder.path("store.yaml"))).unwrap();
+
+    let events = Arc::new(Mutex::new(Vec::<Event>::new()));
+    let record = Arc::clone(&events);
+    let service = thread::spawn(move || {
+        let operation = Operation::new("GET", "https://api.internal/")
+            .idempotent()
+            .on_event(move |event| record.lock().unwrap().push(event.clone()));
+        registry.enter(|| operation.run(|| Err::<(), _>(io::Error::from(io::ErrorKind::TimedOut))))
+    });
+    let is_waiting = |millis| {
+        events.lock().unwrap().last().and_then(Event::wait) == Some(Duration::from_millis(millis))
+    };
+    eventually(|| is_waiting(7));
+    folder.expect(&["halt", "--when", "uri_host == 'other.internal'"], 0, "HALTED prod");
+    folder.expect(&["update", "api", "--policy", "periodic(11ms).forever()"], 0, "Updated api");
+    eventually(|| is_waiting(11));
+    folder.expect(&["halt", "--for", "15m"], 0, "HALTED prod: all retries and hedges");
+    eventually(|| service.is_finished());
+
+    assert!(service.join().unwrap().is_err());
+    let events = events.lock().unwrap();
+    assert_eq!(events.last().unwrap().reason(), Some(&Reason::Halted));
+    assert!(events.iter().map(Event::attempt).eq(1..=events.len() as u32), "one unbroken count");
+}
