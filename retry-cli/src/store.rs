@@ -56,8 +56,7 @@ impl Store {
         };
         // What a service could not load, such as one rule past the limit, is never written.
         if Reader::new(Tier::Store).read(path, Some(&text))?.environments != *environments {
-            let help =
-                "nothing has changed; simplify the name, or use a store that ends in `.json`";
+            let help = "nothing has changed; try a simpler name";
             return Err(Exit::Invalid.because("the edit would not read back as written", help));
         }
 

@@ -84,6 +84,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
         clean.replace('\n', "  # a comment\n"),
         clean.replace(": 10", ": '10'").replace(": 5\n", ": \"5\"\n").replace("0.15", "'0.15'"),
         clean.replace("predicate: true", "predicate: True"),
+        clean.replace("maxRetries: 5", "maxRetries: 5.0"),
         format!("base: &base {{ priority: 9, predicate: true }}\n{clean}")
             .replace("      predicate: true\n", "      <<: *base\n"),
         format!("a: &a {{ priority: 0 }}\nb: &b {{ priority: 9, predicate: true }}\n{clean}")

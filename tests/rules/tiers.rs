@@ -91,7 +91,8 @@ fn a_store_with_a_doubtful_entry_is_refused() {
     let cases = [
         (in_prod(&["cut-short:"]), "write `null`"),
         ("retryHalt: {}".into(), "did you mean `retryHalts`?"),
-        ("retryHalts: { prod: [{ when: true, until: tomorrow }] }".into(), "a time in UTC"),
+        ("retryHalts: { prod: [{ when: true, until: tomorrow }] }".into(), "a time with its zone"),
+        ("retryHalts: { prod: [{ when: true, until: 2030-01-31T09:30:00 }] }".into(), "its zone"),
         ("retryHalts: { prod: [{}] }".into(), "`when` is missing"),
     ];
     for (text, expected) in cases {

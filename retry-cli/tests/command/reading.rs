@@ -133,3 +133,15 @@ fn completions_name_the_commands() {
         Folder::new().expect(&["completions", shell], 0, "deny-warnings");
     }
 }
+
+#[test]
+fn a_halts_end_may_be_in_any_zone() {
+    let folder = Folder::new();
+    for until in ["2999-01-01 09:30:00Z", "2999-01-01T15:00:00+05:30", "2999-01-01T02:30:00-0700"] {
+        folder.write(
+            "store.yaml",
+            format!("retryHalts: {{ prod: [{{ when: true, until: {until} }}] }}"),
+        );
+        folder.expect(&["list"], 0, "until 2999-01-01T09:30:00Z");
+    }
+}

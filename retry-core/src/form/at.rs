@@ -255,7 +255,11 @@ impl<'a> At<'a> {
     }
 
     pub fn number<T: FromStr>(&self, what: &str, help: &str) -> Read<T> {
-        let number = self.spelling().and_then(|text| text.trim().parse().ok());
+        let parse = |text: &str| text.trim().parse().ok();
+        // Some programs write every number with a point.
+        let whole =
+            || parse(self.spelling()?.strip_suffix(".0").filter(|_| self.dialect == Dialect::Any)?);
+        let number = self.spelling().and_then(parse).or_else(whole);
         let number = number.ok_or_else(|| self.expected(what, help))?;
         if !self.is_bare_number() {
             self.beyond_golem("this as a number", "remove the quotes, and any leading zero")?;

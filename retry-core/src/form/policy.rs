@@ -29,7 +29,7 @@ fn read(at: At<'_>, depth: u32) -> Read<Policy> {
     if depth > crate::model::MAX_DEPTH {
         return Err(at.fault(crate::Fault::TooDeep));
     }
-    match at.spelling() {
+    match at.spelling().map(str::trim_end) {
         Some("immediate") => Ok(Policy::immediate()),
         Some("never") => Ok(Policy::never()),
         Some(text) => at.parse(text),

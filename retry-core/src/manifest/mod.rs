@@ -5,6 +5,7 @@ mod file;
 mod lint;
 mod reader;
 mod snippet;
+mod timestamp;
 mod yaml;
 
 pub use crate::form::Dialect;

@@ -4,7 +4,7 @@ use super::{
     Dialect, Environment, HALTS_KEY, LoadError, MAX_RULES, RULES_KEY, RuleFile, Tier,
     error::render,
     file::{check_size, read_text},
-    lint, yaml,
+    lint, timestamp, yaml,
 };
 use crate::{
     NamedPolicy,
@@ -180,9 +180,9 @@ impl Reading<'_> {
             let [when, until] = item.optional_fields(["when", "until"])?;
             let when = when.ok_or_else(|| item.problem("the key `when` is missing", help))?;
             let until = until.filter(|at| !at.node.is_null()).map(|at| {
-                let not_a_time =
-                    |_| at.expected("a time in UTC", "write it as `2030-01-31T09:30:00Z`");
-                humantime::parse_rfc3339(at.text()?).map_err(not_a_time)
+                let help = "write it as `2030-01-31T09:30:00Z` or `2030-01-31T10:30:00+01:00`";
+                timestamp::parse(at.text()?)
+                    .ok_or_else(|| at.expected("a time with its zone", help))
             });
             let halt = Halt { when: when.read()?, until: until.transpose()? };
             if lints {

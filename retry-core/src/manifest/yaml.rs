@@ -16,6 +16,8 @@ pub(super) fn documents(text: &str) -> Read<Vec<Node<'_>>> {
     let options = granit_parser::options! {
         flow_nesting_limit: MAX_LEVELS,
         block_nesting_limit: MAX_LEVELS,
+        // JSON has no other way to write a long name.
+        simple_key_max_lookahead: 1 << 16,
     };
     let events = Parser::new_from_str_with_options(text.trim_start_matches('\u{feff}'), options);
     let mut builder = Builder { events, anchors: HashMap::new(), extent: Extent::default() };
