@@ -32,7 +32,7 @@ use std::time::Duration;
 #[diagnostic::on_unimplemented(
     message = "cannot tell which failures of type `{Self}` are worth retrying",
     label = "`{Self}` does not implement `Classify`",
-    note = "to choose with a closure, use `.when(|error| …)` on the schedule; to retry every error, `.any_error()`",
+    note = "on a schedule, add `.when(|error| …)` to choose or `.any_error()` to retry them all; in `#[retry]`, `when = …` or `any_error`",
     note = "or add `#[derive(Classify)]` to the error type"
 )]
 pub trait Classify {

@@ -15,7 +15,6 @@ use std::fmt;
 /// assert_eq!(Predicate::transient().evaluate(&failure), Ok(Some(true)));
 /// ```
 #[derive(Clone, Default, PartialEq, Eq)]
-#[must_use]
 pub struct Properties {
     /// Sorted by name.
     entries: Vec<(Prop, Value<'static>)>,
@@ -28,6 +27,7 @@ impl Properties {
     }
 
     /// Adds or replaces a property.
+    #[must_use]
     pub fn with<'v>(mut self, name: impl Into<Prop>, value: impl Into<Value<'v>>) -> Self {
         self.set(name, value);
         self

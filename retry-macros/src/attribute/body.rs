@@ -6,16 +6,21 @@ use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 /// Gives the tokens that replace a block.
 pub type Wrap<'a> = &'a mut dyn FnMut(&Group) -> TokenStream;
 
-/// Wraps the user's own block in a function that `#[async_trait]` or `#[tracing::instrument]` has
-/// expanded already. They move the arguments into an async block, which must happen once and not
-/// once for each attempt.
+/// Whether `#[tracing::instrument]` or an override has expanded already, going by the body's text.
+pub fn has_foreign_prologue(text: &str) -> bool {
+    text.contains(TRACING_MARKER) || text.contains("__private") && text.contains("Override")
+}
+
+/// Wraps the user's own block in a function that `#[async_trait]`, `#[tracing::instrument]` or an
+/// override has expanded already. They move the arguments into an async block, which must happen
+/// once and not once for each attempt.
 pub fn wrap_inside_other_macros(body: &Group, wrap: Wrap<'_>) -> Option<TokenStream> {
     let mut tokens: Vec<_> = body.stream().into_iter().collect();
-    if let Some(at) =
-        after_async_trait_prologue(&tokens).or_else(|| after_tracing_prologue(&tokens))
-    {
+    let prologues = [after_async_trait_prologue, after_tracing_prologue, after_override_prologue];
+    if let Some(at) = prologues.iter().find_map(|after| after(&tokens)) {
         let block = braces(tokens[at].clone())?;
-        tokens[at] = Group::new(Delimiter::Brace, wrap(&block)).into();
+        let wrapped = wrap_inside_other_macros(&block, wrap).unwrap_or_else(|| wrap(&block));
+        tokens[at] = Group::new(Delimiter::Brace, wrapped).into();
         return Some(tokens.into_iter().collect());
     }
     let (at, changed) = tokens.iter().enumerate().find_map(|(at, token)| match token {
@@ -43,7 +48,14 @@ fn after_tracing_prologue(tokens: &[TokenTree]) -> Option<usize> {
     is_marker.then(|| tokens.len() - 1)
 }
 
-pub const TRACING_MARKER: &str = "__tracing_attr_fake_return";
+/// `if false { …::declared() } else { body }`
+fn after_override_prologue(tokens: &[TokenTree]) -> Option<usize> {
+    let [.., TokenTree::Group(edge), otherwise, _] = tokens else { return None };
+    let is_ours = edge.stream().into_iter().any(|token| is_word(&token, "__private"));
+    (is_ours && is_word(otherwise, "else")).then(|| tokens.len() - 1)
+}
+
+const TRACING_MARKER: &str = "__tracing_attr_fake_return";
 
 /// Wraps the block of a body that ends in `async {…}`, `Box::pin(async {…})` or `async {…}.boxed()`.
 pub fn wrap_returned_async_block(body: &Group, wrap: Wrap<'_>) -> Option<TokenStream> {

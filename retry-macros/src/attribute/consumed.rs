@@ -113,7 +113,7 @@ fn classify(before: &[TokenTree], after: &[TokenTree], is_call: bool) -> Use {
     let ends_argument =
         is_call && separates(after.first()) && !before.iter().any(|it| is_punct(it, '|'));
     match (before, after) {
-        (_, [dot, method, ..]) if is_punct(dot, '.') && is_word(method, "into") => Use::Moved,
+        (_, [dot, method, ..]) if is_punct(dot, '.') && takes_self(method) => Use::Moved,
         (_, [dot, ..]) if is_punct(dot, '.') => Use::Looked,
         (_, [equals, ..]) if is_punct(equals, '=') => Use::Assigned,
         ([.., keyword], [TokenTree::Group(body), ..])
@@ -121,8 +121,22 @@ fn classify(before: &[TokenTree], after: &[TokenTree], is_call: bool) -> Use {
         {
             Use::Moved
         }
+        ([.., keyword, target, equals], [end, ..])
+            if is_word(keyword, "let")
+                && !is_word(target, "_")
+                && is_punct(equals, '=')
+                && is_punct(end, ';') =>
+        {
+            Use::Moved
+        }
         _ if ends_argument && separates(before.last()) => Use::Moved,
         ([.., borrow], _) if ends_argument && is_punct(borrow, '&') => Use::Looked,
         _ => Use::Unclear,
     }
+}
+
+/// By convention. `into_iter` is left out, since on an `Arc<[T]>` it only borrows.
+fn takes_self(method: &TokenTree) -> bool {
+    let method = method.to_string();
+    method == "into" || method.starts_with("into_") && method != "into_iter"
 }

@@ -201,6 +201,7 @@ fn parse_value(input: ParseStream<'_>) -> syn::Result<Given> {
             .map_or(Given::Faulty, |names| Given::Names(names.into_iter().collect())));
     }
     match input.parse::<Option<Token![=]>>()? {
+        Some(_) if input.is_empty() || input.peek(Token![,]) => Ok(Given::Faulty),
         Some(_) => input.parse().map(Given::Expr),
         None => Ok(Given::Nothing),
     }

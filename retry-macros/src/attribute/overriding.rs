@@ -74,9 +74,13 @@ fn rule(settings: &Settings, label: &TokenStream) -> TokenStream {
             }))
         }
         PolicySource::Path(path) => {
-            let (name, priority, predicate) = (name.iter(), priority.iter(), predicate.iter());
-            let rule = quote_spanned!(path.span()=> #path.__as_override(#label));
-            quote!(#rule #(.__renamed(#name))* #(.with_priority(#priority))* #(.applies_when(#predicate))*)
+            let named = quote_spanned!(path.span()=> &#path);
+            let mut rule = quote!(#krate::__private::OverrideRule::rule(#named, #label));
+            if let Some(name) = name {
+                rule = quote!(#krate::__private::renamed(&#rule, #name));
+            }
+            let (priority, predicate) = (priority.iter(), predicate.iter());
+            quote!(#rule #(.with_priority(#priority))* #(.applies_when(#predicate))*)
         }
     }
 }

@@ -1,9 +1,12 @@
 //! The names that a function's parameters bind, and how each reaches an attempt.
 
-use super::returns::{is_primitive, unwrapped};
+use super::{
+    function::Function,
+    returns::{is_primitive, unwrapped},
+};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
-use syn::{Attribute, FnArg, Pat, ReceiverKind, Signature, Type};
+use syn::{Attribute, FnArg, Pat, PatIdent, ReceiverKind, Type};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Passing {
@@ -16,38 +19,42 @@ pub enum Passing {
 pub struct Param {
     pub name: Ident,
     pub passing: Passing,
+    pub is_mut: bool,
     /// Its `#[cfg]`s, which every statement that names it needs too.
     pub cfgs: TokenStream,
 }
 
 impl Param {
-    /// Under `#[async_trait]`, the body knows `self` as `__self`.
-    pub fn all(signature: &Signature, renames_self: bool) -> Vec<Self> {
+    pub fn all(function: &Function, body_text: &str) -> Vec<Self> {
         let mut params = Vec::new();
-        for input in &signature.inputs {
+        for input in &function.signature.inputs {
             match input {
                 FnArg::Receiver(receiver) => params.push(Self {
-                    name: Ident::new(
-                        if renames_self { "__self" } else { "self" },
-                        receiver.self_token.span,
-                    ),
+                    name: Ident::new("self", receiver.self_token.span),
                     passing: match &receiver.kind {
                         ReceiverKind::Reference(_, _, None) => Passing::Copied,
                         ReceiverKind::Reference(..) => Passing::MutRef,
                         ReceiverKind::Typed(_, ty) => passing(ty),
                         _ => Passing::Owned,
                     },
+                    is_mut: receiver.mutability.is_some(),
                     cfgs: cfgs(&receiver.attrs),
                 }),
                 FnArg::Typed(typed) => {
-                    let is_whole =
-                        matches!(&*typed.pat, Pat::Ident(binding) if binding.by_ref.is_none());
-                    let passing = if is_whole { passing(&typed.ty) } else { Passing::Owned };
-                    bindings(&typed.pat, &mut |name| {
-                        params.push(Self { name: name.clone(), passing, cfgs: cfgs(&typed.attrs) });
+                    let is_whole = matches!(&*typed.pat, Pat::Ident(it) if it.by_ref.is_none());
+                    bindings(&typed.pat, &mut |binding| {
+                        params.push(Self {
+                            name: binding.ident.clone(),
+                            passing: if is_whole { passing(&typed.ty) } else { Passing::Owned },
+                            is_mut: binding.mutability.is_some() && binding.by_ref.is_none(),
+                            cfgs: cfgs(&typed.attrs),
+                        });
                     });
                 }
             }
+        }
+        if function.is_from_async_trait() {
+            follow_async_trait(&mut params, body_text);
         }
         params
     }
@@ -60,11 +67,27 @@ impl Param {
         match self.passing {
             Passing::Copied => Default::default(),
             Passing::MutRef => (quote!(), quote!(#cfgs let _ = &mut *#name;)),
-            Passing::Owned if name == "self" => (quote!(), quote!(let _ = &mut #name;)),
+            Passing::Owned if self.is_mut || name == "self" => {
+                (quote!(), quote!(#cfgs let _ = &mut #name;))
+            }
             Passing::Owned => {
                 (quote!(#cfgs let mut #name = #name;), quote!(#cfgs let _ = &mut #name;))
             }
         }
+    }
+}
+
+/// `#[async_trait]` binds the parameters anew inside the body: `self` as `__self`, each `mut` with
+/// its new binding, and a pattern from a stand-in that is then gone.
+fn follow_async_trait(params: &mut Vec<Param>, body_text: &str) {
+    let text: String = body_text.split_whitespace().collect();
+    params.retain(|param| !param.name.to_string().starts_with("__arg"));
+    for param in params {
+        let original = param.name.to_string();
+        if original == "self" {
+            param.name = Ident::new("__self", param.name.span());
+        }
+        param.is_mut = text.contains(&format!("letmut{}={original};", param.name));
     }
 }
 
@@ -82,11 +105,11 @@ fn cfgs(attributes: &[Attribute]) -> TokenStream {
     quote!(#(#cfgs)*)
 }
 
-fn bindings<'a>(pattern: &'a Pat, found: &mut dyn FnMut(&'a Ident)) {
+fn bindings<'a>(pattern: &'a Pat, found: &mut dyn FnMut(&'a PatIdent)) {
     let parts: Vec<&Pat> = match pattern {
         // A capital starts the name of a unit struct, which binds nothing.
         Pat::Ident(binding) if !binding.ident.to_string().starts_with(char::is_uppercase) => {
-            return found(&binding.ident);
+            return found(binding);
         }
         Pat::Paren(paren) => vec![&paren.pat],
         Pat::Reference(reference) => vec![&reference.pat],

@@ -2,7 +2,7 @@
 //! attempt. A driver that took a closure could not lend it `&mut self` and stay `Send`.
 
 use super::{
-    body::{TRACING_MARKER, wrap_inside_other_macros, wrap_returned_async_block},
+    body::{has_foreign_prologue, wrap_inside_other_macros, wrap_returned_async_block},
     consumed,
     function::Function,
     params::{Param, Passing},
@@ -20,14 +20,14 @@ pub fn expand(
     errors: &mut Errors,
 ) -> Option<TokenStream> {
     let returns = Returns::of(&function.signature);
-    let params = Param::all(&function.signature, function.is_from_async_trait());
+    let text = function.body.to_string();
+    let params = Param::all(&function, &text);
     check(settings, &function, &returns, &params, errors);
     if !errors.is_empty() {
         return None;
     }
 
-    let text = function.body.to_string();
-    let is_wrapped = function.is_from_async_trait() || text.contains(TRACING_MARKER);
+    let is_wrapped = function.is_from_async_trait() || has_foreign_prologue(&text);
     let is_async = returns.style != Style::Blocking;
     // What a hand-written future captures is its author's choice, so nothing is added to it.
     let owns_params =
@@ -249,7 +249,9 @@ impl Loop<'_> {
             if param.passing == Passing::Owned && !cloned.contains(&param.name) {
                 before_loop.extend(consumed::check(param, body));
             }
-            if self.returns.style != Style::Blocking && !self.settings.keys.has("hedged") {
+            // A `mut` that only the clone needs would draw a warning without the borrow.
+            let needs_borrow = self.returns.style != Style::Blocking || param.is_mut;
+            if needs_borrow && !self.settings.keys.has("hedged") {
                 let (rebind, borrow) = param.borrow_mutably();
                 before_loop.extend(rebind);
                 before_body.extend(borrow);

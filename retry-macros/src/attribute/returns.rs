@@ -59,11 +59,16 @@ impl Returns {
 /// never runs. Without that, `?` and coercions such as `Ok(Box::new(x))` do not compile.
 pub fn typed_tail(krate: &TokenStream, output: Option<&Type>, body: impl ToTokens) -> TokenStream {
     let ty = match output {
-        Some(Type::Never(_)) | None => quote!(_),
+        Some(Type::Never(_)) => return body.into_token_stream(),
+        None => quote!(_),
         Some(ty) => without_impl_trait(ty.to_token_stream()),
     };
-    // As an `else`, the body's braces draw no `unused_braces` warning.
-    quote!(if false { return #krate::__private::declared::<#ty>(); } else #body)
+    // As an `else`, the body's braces draw no `unused_braces` warning. The `return` must come
+    // before that `if`, which would otherwise not pass the type on to its branches.
+    quote!({
+        if false { return #krate::__private::declared::<#ty>(); }
+        if false { #krate::__private::declared() } else #body
+    })
 }
 
 /// Replaces each `impl Bounds` by `_`.

@@ -2,7 +2,7 @@
 
 use super::marks::{Case, Role};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, quote};
 use syn::{DeriveInput, parse_quote, spanned::Spanned};
 
 pub fn implement(krate: &TokenStream, input: &DeriveInput, cases: &[Case<'_>]) -> TokenStream {
@@ -95,10 +95,7 @@ impl Arms<'_> {
     fn status(&self) -> Option<TokenStream> {
         let krate = self.krate;
         match (self.field(&Role::StatusCode), self.case.marks.status_code) {
-            (Some(field), _) => {
-                let value = quote_spanned!(field.span()=> .value());
-                Some(quote!(#krate::__private::Status::of(#field) #value))
-            }
+            (Some(field), _) => Some(quote!(#krate::__private::FieldStatus::status(#field))),
             (None, Some(status)) => {
                 Some(quote!(::core::option::Option::Some(#krate::Value::from(#status))))
             }

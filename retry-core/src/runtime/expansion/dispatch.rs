@@ -48,7 +48,7 @@ macro_rules! steps {
         steps!($next $($rest)*);
     };
 }
-steps!(First Classified Report Sources Last);
+steps!(First Classified Report Sources Opaque Last);
 
 impl<E: Blank> First<E, Tested<true>> {
     pub fn view(&self) -> Viewer<E>
@@ -81,27 +81,17 @@ impl<E: Error + MayGoUnclassified<Mode>, Mode> Sources<E, Mode> {
     }
 }
 
-impl<E> Last<E, Described> {
+impl<E: MayGoUnclassified<Mode>, Mode> Opaque<E, Mode> {
     #[inline(always)]
     pub fn view(&self) -> Viewer<E> {
         opaque
     }
 }
 
-impl<E> Last<E, Untested> {
-    #[inline(always)]
+impl<E, Mode> Last<E, Mode> {
     pub fn view(&self) -> Viewer<E>
     where
-        E: MayGoUnclassified<Untested>,
-    {
-        opaque
-    }
-}
-
-impl<E, const SURELY: bool> Last<E, Tested<SURELY>> {
-    pub fn view(&self) -> Viewer<E>
-    where
-        E: IsClassified,
+        E: Classify,
     {
         opaque
     }
@@ -124,24 +114,10 @@ impl Blank for () {}
 )]
 pub trait HasProperties {}
 
-#[diagnostic::on_unimplemented(
-    message = "this policy needs to know what a failure is, and `{Self}` does not say",
-    label = "`{Self}` does not implement `Classify`",
-    note = "add `#[derive(Classify)]` to the error type, or `when = is_transient` or `any_error` to the attribute"
-)]
-pub trait IsClassified {}
-
-#[diagnostic::on_unimplemented(
-    message = "`rerun` cannot see what failures of the generic type `{Self}` are",
-    label = "even a permanent one would be retried",
-    note = "add the bound `{Self}: Classify`, or `when = is_transient` or `any_error` to the attribute"
-)]
 pub trait MayGoUnclassified<Mode> {}
 
-#[diagnostic::do_not_recommend]
 impl<E> MayGoUnclassified<Described> for E {}
 
 /// A type parameter could stand for a type with `Classify`, which this search would not find.
 /// `Unpin` tells the two apart: a concrete error type has it, and a parameter does not.
-#[diagnostic::do_not_recommend]
 impl<E: Unpin> MayGoUnclassified<Untested> for E {}

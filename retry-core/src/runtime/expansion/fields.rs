@@ -1,7 +1,7 @@
 //! The fields that `#[derive(Classify)]` reads.
 
 use crate::Value;
-use std::{borrow::Cow, ops::Deref, rc::Rc, sync::Arc, time::Duration};
+use std::{borrow::Cow, rc::Rc, sync::Arc, time::Duration};
 
 /// A field that `#[classify(prop = "…")]` can mark.
 #[diagnostic::on_unimplemented(
@@ -33,42 +33,27 @@ field_values!([] str, String, Cow<'_, str> => |text| Some(Value::text(text)));
 field_values!([T: FieldValue + ?Sized] &T, Box<T>, Rc<T>, Arc<T> => |it| (**it).value());
 field_values!([T: FieldValue] Option<T> => |option| option.as_ref()?.value());
 
-/// A `status_code` field: an integer or `http::StatusCode`, or an `Option` of one. Method lookup
-/// tries the `Option` first, and then derefs.
-#[derive(Debug)]
-pub struct Status<T>(PlainStatus<T>);
-
-#[derive(Debug)]
-pub struct PlainStatus<T>(T);
-
-impl<T: Copy> Status<T> {
-    /// Copies the field.
-    pub fn of(field: &T) -> Self {
-        Self(PlainStatus(*field))
-    }
-}
-
-impl<T: Copy + TryInto<u16>> Status<Option<T>> {
+/// A field that `#[classify(status_code)]` can mark. `Shape` keeps the two impls apart.
+#[diagnostic::on_unimplemented(
+    message = "a field of type `{Self}` cannot be a status code",
+    label = "expected an integer or `http::StatusCode`, or an `Option` of one"
+)]
+pub trait FieldStatus<Shape> {
     /// The `status-code` property.
-    pub fn value(&self) -> Option<Value<'static>> {
-        PlainStatus(self.0.0?).value()
+    fn status(&self) -> Option<Value<'static>>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Copy + TryInto<u16>> FieldStatus<()> for T {
+    fn status(&self) -> Option<Value<'static>> {
+        (*self).try_into().ok().map(Value::from)
     }
 }
 
-impl<T: Copy> PlainStatus<T> {
-    pub fn value(&self) -> Option<Value<'static>>
-    where
-        T: TryInto<u16>,
-    {
-        self.0.try_into().ok().map(Value::from)
-    }
-}
-
-impl<T> Deref for Status<T> {
-    type Target = PlainStatus<T>;
-
-    fn deref(&self) -> &PlainStatus<T> {
-        &self.0
+#[diagnostic::do_not_recommend]
+impl<T: FieldStatus<()>> FieldStatus<Option<()>> for Option<T> {
+    fn status(&self) -> Option<Value<'static>> {
+        self.as_ref()?.status()
     }
 }
 

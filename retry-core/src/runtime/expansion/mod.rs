@@ -11,10 +11,11 @@ pub use super::{
 };
 pub use crate::classify::status_shows_no_effect;
 pub use dispatch::{Described, Tested, Untested};
-pub use fields::{FieldHint, FieldValue, Status};
+pub use fields::{FieldHint, FieldStatus, FieldValue};
 pub use outcome::Outcome;
 
 use crate::{NamedPolicy, Policy, TimedOut};
+use std::ops::Deref;
 
 /// Stands in an `if false`, so that a body knows its function's return type.
 pub fn declared<T>() -> T {
@@ -30,28 +31,43 @@ pub fn expired<T, E: From<TimedOut>>() -> Result<T, E> {
     Err(TimedOut.into())
 }
 
-impl Policy {
-    /// The rule of an override whose `policy` names this. It is a method so that a `LazyLock`
-    /// derefs to it.
-    #[doc(hidden)]
-    pub fn __as_override(&self, function: &str) -> NamedPolicy {
+/// What an override's `policy` can name.
+#[diagnostic::on_unimplemented(
+    message = "`policy` names a `{Self}`",
+    label = "expected a `Policy` or a `NamedPolicy`",
+    note = "build it with `retry_policy!`, or write the policy here in quotes"
+)]
+pub trait OverrideRule {
+    /// The rule. `function` names it unless it has a name of its own.
+    fn rule(&self, function: &str) -> NamedPolicy;
+}
+
+#[diagnostic::do_not_recommend]
+impl OverrideRule for Policy {
+    fn rule(&self, function: &str) -> NamedPolicy {
         self.expect_valid();
         NamedPolicy::named(function, self.clone()).with_priority(u32::MAX)
     }
 }
 
-impl NamedPolicy {
-    /// A rule keeps its own name, priority and predicate.
-    #[doc(hidden)]
-    pub fn __as_override(&self, _: &str) -> Self {
+#[diagnostic::do_not_recommend]
+impl OverrideRule for NamedPolicy {
+    fn rule(&self, _: &str) -> Self {
         super::context::valid(self).clone()
     }
+}
 
-    /// For the attribute's `name` key.
-    #[doc(hidden)]
-    pub fn __renamed(self, name: &str) -> Self {
-        Self::named(name, self.strategy().clone())
-            .with_priority(self.priority())
-            .applies_when(self.applicability().clone())
+/// A `LazyLock`, say.
+#[diagnostic::do_not_recommend]
+impl<T: Deref<Target: OverrideRule>> OverrideRule for T {
+    fn rule(&self, function: &str) -> NamedPolicy {
+        (**self).rule(function)
     }
+}
+
+/// For an override's `name` key.
+pub fn renamed(rule: &NamedPolicy, name: &str) -> NamedPolicy {
+    NamedPolicy::named(name, rule.strategy().clone())
+        .with_priority(rule.priority())
+        .applies_when(rule.applicability().clone())
 }

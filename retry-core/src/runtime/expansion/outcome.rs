@@ -62,17 +62,18 @@ impl<R, T, E> Outcome<R, T, E> {
     }
 }
 
+/// Each hides the type of its hooks, so that a closure that does not fit is reported once.
 macro_rules! options {
     ($($name:ident $hook:ident ($($bounds:tt)*);)*) => {$(
         #[doc = concat!("The `", stringify!($name), "` key.")]
         #[inline(always)]
-        pub fn $name<F>(self, hook: F) -> Outcome<R, T, E, (H, $hook<F>), A> where $($bounds)* {
+        pub fn $name<F>(self, hook: F) -> Outcome<R, T, E, impl Hooks<T, E>, A> where $($bounds)* {
             self.with($hook(hook))
         }
     )*};
 }
 
-impl<R, T, E, H, A> Outcome<R, T, E, H, A> {
+impl<R, T, E, H: Hooks<T, E>, A> Outcome<R, T, E, H, A> {
     options! {
         when When (F: Fn(&E) -> bool);
         properties WithProperties (F: Fn(&E) -> Properties);

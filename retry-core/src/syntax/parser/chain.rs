@@ -182,6 +182,10 @@ impl Parser<'_> {
         for &param in word.params() {
             let separated = args.is_empty() || self.eat(",");
             if self.peek().text == ")" {
+                // The faulty argument may have been meant as this one.
+                if let Some(Arg::Invalid) = args.last() {
+                    return Err(Reported);
+                }
                 if param != Param::Factor {
                     return Err(self.wrong_count(word, name.to(self.peek().span())));
                 }

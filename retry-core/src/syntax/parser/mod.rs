@@ -41,7 +41,11 @@ pub enum Holes {
 pub fn parse_policy(text: &str, goal: Goal, holes: Holes) -> (Expr, Vec<Diagnostic>) {
     let (expr, faults) = parse(text, holes, |parser| {
         let expr = parser.expr(goal)?;
-        parser.expect_end("join words with `.`, as in `periodic(1s).max_retries(3)`");
+        if parser.expect_end("join words with `.`, as in `periodic(1s).max_retries(3)`").is_err() {
+            // What was not read may well hold the policy's limit.
+            let Expr { span, depth, .. } = expr;
+            return Ok(Expr { span, depth, kind: ExprKind::Invalid(Some(Box::new(expr))) });
+        }
         let validity = if expr.is_rule() {
             lower::rule(&expr).map(|rule| rule.validate())
         } else {
@@ -58,7 +62,7 @@ pub fn parse_policy(text: &str, goal: Goal, holes: Holes) -> (Expr, Vec<Diagnost
 pub fn parse_condition(text: &str) -> (Condition, Vec<Diagnostic>) {
     let (condition, faults) = parse(text, Holes::Refused, |parser| {
         let condition = parser.condition()?;
-        parser.expect_end("join tests with `&&` or `||`");
+        parser.expect_end("join tests with `&&` or `||`")?;
         let validity = lower::predicate(&condition).map(|predicate| predicate.validate());
         parser.enforce_limits(condition.span, validity)?;
         Ok(condition)
@@ -164,15 +168,16 @@ impl<'a> Parser<'a> {
         if self.eat(symbol) { Ok(()) } else { Err(self.expected(&format!("`{symbol}`"), help)) }
     }
 
-    fn expect_end(&mut self, help: &str) {
+    fn expect_end(&mut self, help: &str) -> Parsed<()> {
         if self.holes == Holes::Allowed {
             // rustfmt may leave a comma after a macro's last argument.
             self.eat(",");
         }
         let extra = self.peek();
-        if extra.kind != Kind::End {
-            self.report(extra.span(), format!("unexpected {}", extra.describe()), help);
+        if extra.kind == Kind::End {
+            return Ok(());
         }
+        Err(self.report(extra.span(), format!("unexpected {}", extra.describe()), help))
     }
 
     /// Skips to one of `stops` at this level, or to the bracket that closes it.

@@ -1,0 +1,156 @@
+//! `#[retry]` without `rerun`.
+
+use crate::failures::{Calls, Failure};
+use semantic_retry::{
+    NamedPolicy, Operation, Policy, Registry, by_name, policies, retry, retry_policy,
+};
+use std::{pin::Pin, sync::LazyLock};
+use tokio::task::yield_now;
+
+/// The attempts that a failing operation makes here.
+fn attempts(uri: &str) -> u32 {
+    let calls = Calls::default();
+    let operation = Operation::new("GET", uri).idempotent();
+    semantic_retry::testing::VirtualClock::new()
+        .run(|| operation.run(|| calls.fail(Failure::Flaky)))
+        .unwrap_err();
+    calls.take()
+}
+
+#[retry(policy = "immediate().max_retries(6)")]
+fn outer(bodies: &Calls) -> Result<(), [u32; 3]> {
+    bodies.next();
+    Err([attempts("kv://a"), inner(), attempts("kv://a")])
+}
+
+#[retry(policy = "immediate().max_retries(1)")]
+fn inner() -> u32 {
+    attempts("kv://a")
+}
+
+#[test]
+fn the_body_runs_once_and_the_innermost_override_outranks_all() {
+    let (bodies, registry) = (Calls::default(), Registry::new());
+    registry.set(retry_policy!(named("top", never()).with_priority(4294967295))).unwrap();
+    assert_eq!((registry.enter(|| outer(&bodies)), bodies.take()), (Err([7, 2, 7]), 1));
+    assert_eq!(attempts("kv://a"), 4);
+}
+
+#[retry(
+    policy = "immediate().max_retries(6)",
+    name = "picky",
+    priority = 5,
+    applies_when = "uri_host == a"
+)]
+fn ordinary() -> (Option<NamedPolicy>, [u32; 3]) {
+    (by_name("picky"), ["kv://a", "kv://b", "kv://a/urgent"].map(attempts))
+}
+
+#[test]
+fn keys_make_it_an_ordinary_rule() {
+    let registry = Registry::new();
+    registry
+        .set(retry_policy!(
+            named("urgent", never()).with_priority(6).applies_when(uri_path == "/urgent")
+        ))
+        .unwrap();
+    let expected = retry_policy!(
+        named("picky", immediate().max_retries(6)).with_priority(5).applies_when(uri_host == a)
+    );
+    assert_eq!(registry.enter(ordinary), (Some(expected), [7, 4, 1]));
+}
+
+static POLICY: Policy = retry_policy!(immediate().max_retries(8));
+static LAZY: LazyLock<Policy> = LazyLock::new(|| "immediate().max_retries(9)".parse().unwrap());
+static RULE: NamedPolicy =
+    retry_policy!(named("rule", never()).with_priority(3).applies_when(transient));
+
+#[test]
+fn policy_may_name_a_static() {
+    #[retry(policy = POLICY)]
+    fn plain() -> u32 {
+        attempts("kv://a")
+    }
+    #[retry(policy = LAZY, applies_when = "uri_host == a")]
+    fn lazy() -> [u32; 2] {
+        ["kv://a", "kv://b"].map(attempts)
+    }
+    #[retry(policy = RULE)]
+    #[retry(policy = RULE, name = "again", priority = 2)]
+    fn rules() -> Vec<NamedPolicy> {
+        policies()
+    }
+    assert_eq!((plain(), lazy()), (9, [10, 4]));
+    let again = retry_policy!(named("again", never()).with_priority(2).applies_when(transient));
+    assert_eq!(Registry::new().enter(rules), [RULE.clone(), again]);
+}
+
+async fn sees_scope() -> bool {
+    yield_now().await;
+    by_name("scope").is_some()
+}
+
+struct Client(Vec<u8>);
+
+type Pending = Pin<Box<dyn Future<Output = bool> + Send>>;
+
+impl Client {
+    #[retry(policy = "never()", name = "scope")]
+    async fn borrows(&mut self) -> Result<&mut [u8], String> {
+        sees_scope().await.then_some(()).ok_or("no scope")?;
+        Ok(&mut self.0)
+    }
+
+    #[retry(policy = "never()", name = "scope")]
+    fn borrows_blocking(&mut self) -> impl Iterator<Item = &mut u8> {
+        self.0.iter_mut()
+    }
+
+    #[retry(policy = "never()", name = "scope")]
+    async fn consumes(self) -> Box<dyn AsRef<[u8]> + Send> {
+        Box::new(self.0)
+    }
+
+    #[retry(policy = "never()", name = "scope")]
+    fn returns_impl_future() -> impl Future<Output = bool> {
+        assert!(by_name("scope").is_some());
+        sees_scope()
+    }
+
+    #[retry(policy = "never()", name = "scope")]
+    fn returns_boxed_future(early: bool) -> Pin<Box<dyn Future<Output = bool> + Send>> {
+        if early {
+            return Box::pin(sees_scope());
+        }
+        Box::pin(async { sees_scope().await })
+    }
+
+    #[retry(policy = "never()", name = "scope")]
+    fn returns_alias() -> Pending {
+        Box::pin(async { sees_scope().await })
+    }
+
+    #[retry(policy = "never()")]
+    fn diverges() -> ! {
+        panic!("as declared")
+    }
+}
+
+#[tokio::test]
+async fn it_fits_any_function_and_scopes_each_poll() {
+    let task = tokio::spawn(async {
+        let mut client = Client(vec![1]);
+        client.borrows().await.unwrap()[0] += 1;
+        client.borrows_blocking().for_each(|byte| *byte += 1);
+        assert_eq!((*client.consumes().await).as_ref(), [3]);
+        tokio::join!(
+            Client::returns_impl_future(),
+            Client::returns_boxed_future(true),
+            Client::returns_boxed_future(false),
+            Client::returns_alias(),
+            sees_scope(),
+        )
+    });
+    assert_eq!(task.await.unwrap(), (true, true, true, true, false));
+    assert!(std::panic::catch_unwind(Client::diverges).is_err());
+}

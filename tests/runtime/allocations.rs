@@ -1,0 +1,54 @@
+//! A first attempt that succeeds allocates nothing.
+
+use semantic_retry::{Operation, Policy, Properties, Registry, retry, retry_policy};
+use std::{
+    pin::pin,
+    task::{Context, Poll, Waker},
+};
+
+fn ready<F: Future>(future: F) -> F::Output {
+    match pin!(future).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(output) => output,
+        Poll::Pending => panic!("not ready"),
+    }
+}
+
+#[retry(policy = "exponential(200ms).clamp(100ms, 5s).with_jitter(15%).max_retries(5)", rerun)]
+fn blocking() -> Result<(), ()> {
+    Ok(())
+}
+
+#[retry(
+    policy = "periodic(1s).within(9s)",
+    rerun,
+    deadline = "10s",
+    timeout = "2s",
+    reset_after = "1m"
+)]
+async fn timed() -> Result<(), String> {
+    blocking().map_err(|()| String::new())
+}
+
+#[retry(policy = "periodic(1s).max_retries(5)")]
+async fn overriding() -> Result<(), ()> {
+    Operation::new("GET", "https://example.com/").run_async(|| async { Ok(()) }).await
+}
+
+#[test]
+fn a_first_attempt_that_succeeds_allocates_nothing() {
+    let registry = Registry::new();
+    let counted = allocation_counter::measure(|| {
+        let policy: Policy =
+            retry_policy!(exponential(200ms).only_when(status_code in [429, 503]).max_retries(5));
+        assert_eq!(
+            policy.sequence().next_delay(Default::default(), &Properties::new(), || 0.0),
+            None
+        );
+        assert_eq!(blocking(), Ok(()));
+        assert_eq!(ready(timed()), Ok(()));
+        assert_eq!(ready(registry.enter_async(overriding())), Ok(()));
+        assert_eq!(policy.retry(blocking), Ok(()));
+        assert_eq!(ready(policy.schedule().any_error().retry_async(overriding)), Ok(()));
+    });
+    assert_eq!(counted.count_total, 0);
+}

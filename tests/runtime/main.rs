@@ -1,0 +1,24 @@
+//! Schedules, managed operations, rules and scopes, on virtual time.
+
+#[path = "../support/failures.rs"]
+mod failures;
+
+mod advice;
+mod allocations;
+mod classify;
+mod clocks;
+mod hints;
+mod nesting;
+mod operations;
+mod schedules;
+mod scopes;
+
+use semantic_retry::{Registry, testing::VirtualClock};
+use std::time::Duration;
+
+/// Runs `code` with a registry and a clock of its own, and gives the waits that it made.
+fn isolated<R>(code: impl FnOnce() -> R) -> Vec<Duration> {
+    let clock = VirtualClock::new();
+    Registry::new().enter(|| clock.run(code));
+    clock.sleeps()
+}

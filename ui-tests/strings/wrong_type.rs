@@ -1,0 +1,12 @@
+use semantic_retry::retry;
+
+#[retry(policy = "never().only_when(status_code == busy)")]
+fn case_1() {}
+
+#[retry(policy = "never().only_when(status_code in [429, '503'])")]
+fn case_2() {}
+
+#[retry(policy = "never().only_when(verb == true)")]
+fn case_3() {}
+
+fn main() {}
