@@ -12,7 +12,7 @@ use crate::{
         },
     },
 };
-use std::time::Duration;
+use std::{ops::Deref, time::Duration};
 
 /// A `Result`, under any alias.
 #[diagnostic::on_unimplemented(
@@ -48,8 +48,12 @@ impl<T, E> IsResult for Result<T, E> {
 pub struct Outcome<R, T, E, H = (), A = Result<T, E>> {
     result: A,
     hooks: H,
-    declared: fn(Result<T, E>) -> R,
+    declared: Declared<R, T, E>,
 }
+
+/// Turns a result back into the function's return type.
+#[derive(Debug)]
+pub struct Declared<R, T, E>(fn(Result<T, E>) -> R);
 
 impl<R, T, E> Outcome<R, T, E> {
     /// Takes what the body gave.
@@ -58,22 +62,21 @@ impl<R, T, E> Outcome<R, T, E> {
     where
         R: IsResult<Value = T, Error = E>,
     {
-        Self { result: returned.into_result(), hooks: (), declared: R::from_result }
+        Self { result: returned.into_result(), hooks: (), declared: Declared(R::from_result) }
     }
 }
 
-/// Each hides the type of its hooks, so that a closure that does not fit is reported once.
 macro_rules! options {
     ($($name:ident $hook:ident ($($bounds:tt)*);)*) => {$(
         #[doc = concat!("The `", stringify!($name), "` key.")]
         #[inline(always)]
-        pub fn $name<F>(self, hook: F) -> Outcome<R, T, E, impl Hooks<T, E>, A> where $($bounds)* {
+        pub fn $name<F>(self, hook: F) -> Outcome<R, T, E, (H, $hook<F>), A> where $($bounds)* {
             self.with($hook(hook))
         }
     )*};
 }
 
-impl<R, T, E, H: Hooks<T, E>, A> Outcome<R, T, E, H, A> {
+impl<R, T, E, H, A> Outcome<R, T, E, H, A> {
     options! {
         when When (F: Fn(&E) -> bool);
         properties WithProperties (F: Fn(&E) -> Properties);
@@ -107,14 +110,27 @@ impl<R, T, E, H: Hooks<T, E>, A> Outcome<R, T, E, H, A> {
     }
 }
 
-impl<R, T, E, H> Outcome<R, T, E, H> {
+impl<R, T, E, H: Hooks<T, E>> Outcome<R, T, E, H> {
     /// See [`Call::settle`].
     #[inline(always)]
-    pub fn settle(self, call: &mut Call, site: Site<'_>, view: fn(&E) -> View<'_>) -> Option<R>
-    where
-        H: Hooks<T, E>,
-    {
-        call.settle(site, &self.hooks, view, self.result).map(self.declared)
+    pub fn settle(self, call: &mut Call, site: Site<'_>, view: fn(&E) -> View<'_>) -> Option<R> {
+        call.settle(site, &self.hooks, view, self.result).map(self.declared.0)
+    }
+}
+
+impl<R, T, E, H> Deref for Outcome<R, T, E, H> {
+    type Target = Declared<R, T, E>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.declared
+    }
+}
+
+impl<R, T, E> Declared<R, T, E> {
+    /// Method lookup gets here only past an option that does not fit. That has drawn a compile
+    /// error at its own place, and this keeps it from drawing a second one.
+    pub fn settle(&self, _: &mut Call, _: Site<'_>, _: fn(&E) -> View<'_>) -> Option<R> {
+        unreachable!("a program that calls this does not compile")
     }
 }
 
@@ -127,7 +143,7 @@ impl<R, T, E, A> Outcome<R, T, E, (), A> {
         F: Future<Output = R>,
         R: IsResult<Value = T, Error = E>,
     {
-        Self { result: body, hooks: (), declared: R::from_result }
+        Self { result: body, hooks: (), declared: Declared(R::from_result) }
     }
 }
 
