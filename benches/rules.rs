@@ -29,7 +29,7 @@ const SHAPES: [(&str, &str); 7] = [
     ("a path prefix", "uri_path.starts_with('/service-{n}/')"),
     ("a property of your own", "prop('tenant') == 'tenant-{n}' && verb == GET"),
     ("a host glob", "uri_host.matches_glob('host-{n}.*.com')"),
-    ("a negation", "!(uri_host != 'host-{n}.example.com')"),
+    ("a substring", "noun_uri.contains('/service-{n}/')"),
 ];
 
 fn main() {

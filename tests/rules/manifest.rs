@@ -157,6 +157,8 @@ fn each_kind_of_mistake_is_named() {
         "did you mean `prd`? The file has `prd`, `test`",
     );
     refused("retryHalts: { prod: [{ when: true }] }", "a manifest cannot halt retries");
+    refused("a:\u{a0}1\nb: 2", "replace the no-break space on line 1");
+    refused("// rules\n{ \"a\": 1 }", "start the comment on line 1 with `#`");
     refused("# nothing\n", "the file is empty");
     assert!(load_file("no/such.yaml", "prod").unwrap_err().to_string().contains("no such file"));
 }

@@ -75,3 +75,31 @@ fn resolve_allocates_nothing() {
     resolve();
     assert_eq!(allocation_counter::measure(resolve).count_total, 0);
 }
+
+#[test]
+fn resolve_agrees_with_every_short_glob() {
+    let words = |letters: &'static str, longest| {
+        let longer = |words: &Vec<String>| {
+            let extend = |word| letters.chars().map(move |letter| format!("{word}{letter}"));
+            Some(words.iter().flat_map(extend).collect())
+        };
+        std::iter::successors(Some(vec![String::new()]), longer)
+            .take(longest + 1)
+            .flatten()
+            .collect::<Vec<_>>()
+    };
+    let failures: Vec<_> =
+        words("aé/", 4).iter().map(|path| Properties::new().with("x", path)).collect();
+    for glob in words("aé/*?", 5) {
+        let rule = |name| {
+            NamedPolicy::named(name, Policy::never())
+                .applies_when(Prop::new("x").matches_glob(&glob))
+        };
+        let (registry, rules) = (Registry::new(), ["a", "b", "c"].map(rule));
+        registry.set_all(rules.clone()).unwrap();
+        for failure in &failures {
+            let is_chosen = registry.resolve("", "", failure).unwrap().is_some();
+            assert_eq!(rules[0].applicability().evaluate(failure), Ok(Some(is_chosen)), "{glob}");
+        }
+    }
+}

@@ -20,7 +20,7 @@ pub(super) fn documents(text: &str) -> Read<Vec<Node<'_>>> {
         simple_key_max_lookahead: 1 << 16,
     };
     let events = Parser::new_from_str_with_options(text.trim_start_matches('\u{feff}'), options);
-    let mut builder = Builder { events, anchors: HashMap::new(), extent: Extent::default() };
+    let mut builder = Builder { text, events, anchors: HashMap::new(), extent: Extent::default() };
     let mut documents = Vec::new();
     while let Some(document) = builder.node(0)? {
         documents.push(document);
@@ -29,6 +29,7 @@ pub(super) fn documents(text: &str) -> Read<Vec<Node<'_>>> {
 }
 
 struct Builder<'t> {
+    text: &'t str,
     events: Parser<'t, StrInput<'t>>,
     anchors: HashMap<usize, (Node<'t>, Extent)>,
     /// The size so far, and the deepest level in the node being built.
@@ -83,7 +84,7 @@ impl<'t> Builder<'t> {
             matches!(event, Event::SequenceEnd { .. } | Event::MappingEnd { .. })
         };
         for next in &mut self.events {
-            match next.map_err(|error| syntax_problem(&error))? {
+            match next.map_err(|error| syntax_problem(&error, self.text))? {
                 (event, _) if ends_parent(&event) => break,
                 (event, span) if event.is_node() => return Ok(Some((event, span))),
                 _ => {}
@@ -176,11 +177,24 @@ fn too_deep(place: Place) -> Problem {
     Problem::new(place, Fault::TooDeep, "flatten it: `and` and `or` take any number of parts")
 }
 
-fn syntax_problem(error: &ScanError) -> Problem {
+fn syntax_problem(error: &ScanError, text: &str) -> Problem {
     let place = place_of(error.marker());
     if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
         return too_deep(place);
     }
-    let help = "indent with spaces, and quote text that starts with a symbol or holds `: `";
+    // The parser stumbles on these two only later, and they are hard to see.
+    let slip = |(index, line): (usize, &str)| match index + 1 {
+        number if line.contains(":\u{a0}") => {
+            Some(format!("replace the no-break space on line {number}"))
+        }
+        number if line.trim_start().starts_with("//") => {
+            Some(format!("start the comment on line {number} with `#`"))
+        }
+        _ => None,
+    };
+    let help = text.lines().enumerate().take(place.line as usize).filter_map(slip).last();
+    let help = help
+        .as_deref()
+        .unwrap_or("indent with spaces, and quote text that starts with a symbol or holds `: `");
     Problem::new(place, format_args!("not valid YAML or JSON: {}", error.info()), help)
 }

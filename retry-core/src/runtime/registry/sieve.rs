@@ -34,7 +34,7 @@ pub(super) struct Sieve {
 struct Lane {
     prop: Prop,
     reading: Reading,
-    /// How many bytes of text are hashed: all, or as many as the shortest prefix has.
+    /// How many bytes of text are hashed: all, or as many as the shortest prefix or suffix has.
     width: usize,
 }
 
@@ -43,6 +43,7 @@ struct Lane {
 enum Reading {
     Text,
     Prefix,
+    Suffix,
     Integer,
     Boolean,
 }
@@ -122,10 +123,10 @@ impl Sieve {
                 let is_of_one_type = values.iter().all(|value| Reading::of(value) == reading);
                 one_of(is_of_one_type.then_some(values)?, reading)?
             }
-            Check::Text(Pattern::Prefix, prefix) => {
-                one_of(&[Value::text(prefix)], Reading::Prefix)?
-            }
-            Check::Text(..) => present(Reading::Text)?,
+            Check::Text(pattern, text) => match fixed_end(*pattern, text) {
+                Some((end, reading)) => one_of(&[Value::text(end)], reading)?,
+                None => present(Reading::Text)?,
+            },
         };
         Some(array::from_fn(|lane| if lane == index { bits } else { u32::MAX }))
     }
@@ -139,6 +140,9 @@ impl Lane {
             (Reading::Integer, _) => value.to_integer()? as u64,
             (Reading::Boolean, Value::Boolean(flag)) => u64::from(*flag) + 1,
             (Reading::Boolean, _) | (_, Value::Boolean(_)) => return None,
+            (Reading::Suffix, Value::Text(text)) => {
+                fold(&text.as_bytes()[text.len().saturating_sub(self.width)..])
+            }
             (_, Value::Text(text)) => fold(&text.as_bytes()[..text.len().min(self.width)]),
             // Printing it would allocate. With no bits, it passes every rule.
             (_, Value::Integer(_)) => return Some(0),
@@ -203,8 +207,26 @@ fn visit_readings<'a>(predicate: &'a Predicate, visit: &mut dyn FnMut(&'a Prop, 
                 let runs = values.chunk_by(|a, b| Reading::of(a) == Reading::of(b));
                 runs.for_each(|run| whole(&run[0]));
             }
-            Check::Text(Pattern::Prefix, text) => visit(&test.prop, Reading::Prefix, text.len()),
-            Check::Text(..) => visit(&test.prop, Reading::Text, usize::MAX),
+            Check::Text(pattern, text) => match fixed_end(*pattern, text) {
+                Some((end, reading)) => visit(&test.prop, reading, end.len()),
+                None => visit(&test.prop, Reading::Text, usize::MAX),
+            },
         }
     });
+}
+
+/// Text that every match starts or ends with.
+fn fixed_end(pattern: Pattern, text: &str) -> Option<(&str, Reading)> {
+    let (start, end) = match pattern {
+        Pattern::Prefix => (text, ""),
+        // `**` can stand for the slash beside it too.
+        Pattern::Glob if !text.contains(['!', '\\', '[', ']', '{', '}']) => (
+            text.split(['*', '?']).next()?.trim_end_matches('/'),
+            text.rsplit(['*', '?']).next()?.trim_start_matches('/'),
+        ),
+        _ => return None,
+    };
+    let longer =
+        if start.len() >= end.len() { (start, Reading::Prefix) } else { (end, Reading::Suffix) };
+    (!longer.0.is_empty()).then_some(longer)
 }
