@@ -78,7 +78,7 @@ fn resolve_allocates_nothing() {
 
 #[test]
 fn resolve_agrees_with_every_short_glob() {
-    let words = |letters: &'static str, longest| {
+    let words = |letters: &'static str, longest: usize| {
         let longer = |words: &Vec<String>| {
             let extend = |word| letters.chars().map(move |letter| format!("{word}{letter}"));
             Some(words.iter().flat_map(extend).collect())
@@ -101,5 +101,27 @@ fn resolve_agrees_with_every_short_glob() {
             let is_chosen = registry.resolve("", "", failure).unwrap().is_some();
             assert_eq!(rules[0].applicability().evaluate(failure), Ok(Some(is_chosen)), "{glob}");
         }
+    }
+}
+
+#[test]
+fn a_uri_is_split_into_its_parts() {
+    let cases = [
+        ("https://a.com/v1?x=/", "uri_host == 'a.com' && uri_path == '/v1' && !exists(uri_port)"),
+        ("https://a.com?x=/", "uri_host == 'a.com' && uri_path == '/'"),
+        ("HTTPS://A.com:443", "uri_scheme == https && uri_host == 'a.com' && !exists(uri_port)"),
+        ("http://me:pw@a.com:81/#x", "uri_host == 'a.com' && uri_port == 81 && uri_path == '/'"),
+        ("http://[::1]:81/é", "uri_host == '[::1]' && uri_port == 81 && uri_path == '/é'"),
+        ("kv://Bücket", "uri_host == 'Bücket' && uri_path == ''"),
+        ("sqlite:data.db?mode=ro", "!exists(uri_host) && uri_path == 'data.db'"),
+        ("file:///etc", "!exists(uri_host) && uri_path == '/etc'"),
+        ("db://me:p/w@a.com", "!exists(uri_scheme) && !exists(uri_host)"),
+    ];
+    for (uri, predicate) in cases {
+        let registry = Registry::new();
+        registry
+            .set(NamedPolicy::named("a", Policy::never()).applies_when(predicate.parse().unwrap()))
+            .unwrap();
+        assert!(registry.resolve("GET", uri, &Properties::new()).unwrap().is_some(), "{uri}");
     }
 }

@@ -44,6 +44,10 @@ impl Properties {
 
     /// The value of a property.
     pub fn get(&self, name: &str) -> Option<&Value<'static>> {
+        // Among a few names, lengths rule out most without a comparison.
+        if self.entries.len() <= 16 {
+            return self.iter().find_map(|(own, value)| (own == name).then_some(value));
+        }
         self.position(name).ok().map(|at| &self.entries[at].1)
     }
 

@@ -19,7 +19,8 @@ struct Parts<'a> {
     scheme: Cow<'a, str>,
     host: Option<Cow<'a, str>>,
     port: Option<u16>,
-    path: &'a str,
+    /// The path and all after it. Few rules test the path, so its end is found on demand.
+    rest: &'a str,
 }
 
 impl<'a> Target<'a> {
@@ -39,7 +40,7 @@ impl<'a> Target<'a> {
             Builtin::NounUri => self.uri,
             Builtin::UriScheme => &self.parts.as_ref()?.scheme,
             Builtin::UriHost => self.host()?,
-            Builtin::UriPath => self.parts.as_ref()?.path,
+            Builtin::UriPath => self.parts.as_ref()?.path(),
             Builtin::UriPort => return self.parts.as_ref()?.port.map(Value::from),
             _ => return None,
         }))
@@ -47,26 +48,15 @@ impl<'a> Target<'a> {
 }
 
 impl<'a> Parts<'a> {
+    #[inline]
     fn of(uri: &'a str) -> Option<Self> {
-        let (scheme, rest) =
-            split_at_byte(uri, |byte| !(byte.is_ascii_alphanumeric() || b"+-.".contains(&byte)));
-        let rest = rest.strip_prefix(':').filter(|_| scheme.starts_with(char::is_alphabetic))?;
-        let scheme = lower_case(scheme);
-        let path_of = |rest| split_at_byte(rest, |byte| matches!(byte, b'?' | b'#')).0;
+        let (scheme, rest) = match uri.strip_prefix("https:") {
+            Some(rest) => ("https".into(), rest),
+            None => split_scheme(uri)?,
+        };
         let Some(rest) = rest.strip_prefix("//") else {
-            return Some(Self { scheme, host: None, port: None, path: path_of(rest) });
+            return Some(Self { scheme, host: None, port: None, rest });
         };
-
-        let (authority, rest) = split_at_byte(rest, |byte| matches!(byte, b'/' | b'?' | b'#'));
-        let address =
-            &authority[authority.bytes().rposition(|byte| byte == b'@').map_or(0, |at| at + 1)..];
-        let (host, port) = match address.bytes().rposition(|byte| matches!(byte, b':' | b']')) {
-            Some(at) if address.as_bytes()[at] == b':' => (&address[..at], &address[at + 1..]),
-            _ => (address, ""),
-        };
-        // A port that is not a number is most often a password with a `/` in it. Such a URI has no
-        // parts, so that none of it reaches an event.
-        let port = if port.is_empty() { None } else { Some(port.parse().ok()?) };
         let default_port = match &*scheme {
             "http" | "ws" => Some(80),
             "https" | "wss" => Some(443),
@@ -74,16 +64,60 @@ impl<'a> Parts<'a> {
             _ => None,
         };
         let is_web = default_port.is_some();
+        // Most authorities are a lower-case host alone, and take this one pass.
+        let (host, port, rest) = match split_at_byte(rest, |byte| !IS_PLAIN[usize::from(byte)]) {
+            (host, rest) if rest.bytes().next().is_none_or(ends_authority) => {
+                (host.into(), None, rest)
+            }
+            _ => split_authority(rest, is_web)?,
+        };
         Some(Self {
             scheme,
-            host: (!host.is_empty()).then(|| if is_web { lower_case(host) } else { host.into() }),
+            host: (!host.is_empty()).then_some(host),
             port: port.filter(|_| port != default_port),
-            path: match path_of(rest) {
-                "" if is_web => "/",
-                path => path,
-            },
+            rest: if is_web && !rest.starts_with('/') { "/" } else { rest },
         })
     }
+
+    fn path(&self) -> &'a str {
+        split_at_byte(self.rest, |byte| matches!(byte, b'?' | b'#')).0
+    }
+}
+
+/// The bytes of a host that needs no more work.
+static IS_PLAIN: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte.is_ascii() {
+        table[byte as usize] = matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-');
+        byte += 1;
+    }
+    table
+};
+
+fn ends_authority(byte: u8) -> bool {
+    matches!(byte, b'/' | b'?' | b'#')
+}
+
+fn split_scheme(uri: &str) -> Option<(Cow<'_, str>, &str)> {
+    let (scheme, rest) =
+        split_at_byte(uri, |byte| !(byte.is_ascii_alphanumeric() || b"+-.".contains(&byte)));
+    let rest = rest.strip_prefix(':').filter(|_| scheme.starts_with(char::is_alphabetic))?;
+    Some((lower_case(scheme), rest))
+}
+
+/// The host, the port, and what follows them.
+fn split_authority(text: &str, is_web: bool) -> Option<(Cow<'_, str>, Option<u16>, &str)> {
+    let (authority, rest) = split_at_byte(text, ends_authority);
+    let address =
+        &authority[authority.bytes().rposition(|byte| byte == b'@').map_or(0, |at| at + 1)..];
+    let (host, port) = match address.bytes().rposition(|byte| matches!(byte, b':' | b']')) {
+        Some(at) if address.as_bytes()[at] == b':' => (&address[..at], &address[at + 1..]),
+        _ => (address, ""),
+    };
+    // A port that is not a number is most often a password with a `/` in it. Such a URI has no
+    // parts, so that none of it reaches an event.
+    let port = if port.is_empty() { None } else { Some(port.parse().ok()?) };
+    Some((if is_web { lower_case(host) } else { host.into() }, port, rest))
 }
 
 /// Splits before the first byte that `ends` accepts, which must be where a character starts.

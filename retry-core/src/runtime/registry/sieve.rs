@@ -64,7 +64,7 @@ impl Sieve {
     }
 
     /// Those of `rules`, which the sieve was made from, that may be true or a mismatch.
-    #[inline]
+    #[inline(always)]
     pub fn pass<'r>(
         &'r self,
         rules: &'r [NamedPolicy],
@@ -77,11 +77,14 @@ impl Sieve {
     }
 
     /// `None` if a test could mismatch.
-    #[inline]
+    #[inline(always)]
     fn bits_of(&self, subject: &Subject<'_>) -> Option<Bits> {
         let mut bits = Bits::default();
         for (lane, bits) in self.lanes.iter().zip(&mut bits) {
-            *bits = subject.get(&lane.prop).map_or(Some(MISSING), |value| lane.bits(&value))?;
+            *bits = match subject.get(&lane.prop) {
+                Some(value) => lane.bits(&value)?,
+                None => MISSING,
+            };
         }
         Some(bits)
     }
@@ -134,7 +137,7 @@ impl Sieve {
 
 impl Lane {
     /// `None` if the value cannot be read as the lane's type.
-    #[inline]
+    #[inline(always)]
     fn bits(&self, value: &Value<'_>) -> Option<u32> {
         let number = match (self.reading, value) {
             (Reading::Integer, _) => value.to_integer()? as u64,

@@ -46,7 +46,7 @@ impl<'a> Subject<'a> {
 }
 
 impl Lookup for Subject<'_> {
-    #[inline]
+    #[inline(always)]
     fn get(&self, prop: &Prop) -> Option<Value<'_>> {
         let cached = match prop.builtin() {
             Some(Builtin::StatusCode) => &self.status_code,
@@ -55,8 +55,10 @@ impl Lookup for Subject<'_> {
                 return self.supplied(prop.name()).or(self.function.map(Value::text));
             }
             builtin => {
-                let from_uri = builtin.and_then(|builtin| self.target.as_ref()?.get(builtin));
-                return from_uri.or_else(|| self.supplied(prop.name()));
+                return match builtin.and_then(|builtin| self.target.as_ref()?.get(builtin)) {
+                    None => self.supplied(prop.name()),
+                    from_uri => from_uri,
+                };
             }
         };
         cached.get_or_init(|| self.supplied(prop.name())).as_ref().map(Value::borrowed)
