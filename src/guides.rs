@@ -8,4 +8,7 @@ macro_rules! pages {
     )*};
 }
 
-pages! {}
+pages! {
+    #[cfg(feature = "watch")]
+    rules "../docs/rules.md";
+}
