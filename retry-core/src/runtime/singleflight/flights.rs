@@ -64,9 +64,9 @@ enum Role<V> {
 }
 
 impl<'a, K: Eq, V: Clone> Ticket<'a, K, V> {
-    /// Joins the flight of `key`, or starts it.
+    /// Joins the flight of `key`, or starts it. A caller that has to wait is woken through `waker`.
     #[inline]
-    pub fn join(flights: &'a Mutex<Flights<K, V>>, hash: u64, key: K) -> Self {
+    pub fn join(flights: &'a Mutex<Flights<K, V>>, hash: u64, key: K, waker: &Waker) -> Self {
         let mut locked = lock(flights);
         locked.tickets_issued += 1;
         let number = locked.tickets_issued;
@@ -79,20 +79,29 @@ impl<'a, K: Eq, V: Clone> Ticket<'a, K, V> {
             let result = Arc::new(Mutex::new(None));
             Box::new(Queue { has_leader: true, waiters: BTreeMap::new(), result })
         });
-        queue.waiters.insert(number, Waker::noop().clone());
+        queue.waiters.insert(number, waker.clone());
         Self { flights, place, role: Role::Waiter { number, result: Arc::clone(&queue.result) } }
+    }
+
+    #[inline]
+    pub fn leads(&self) -> bool {
+        matches!(self.role, Role::Leader)
     }
 
     /// Waits for the leader's result. `None` means that this caller leads, and must [`land`](Self::land).
     #[inline]
     pub fn poll_result(&mut self, waker: &Waker) -> Poll<Option<V>> {
         let Role::Waiter { number, result } = &self.role else { return Poll::Ready(None) };
+        let shared = lock(result).clone();
+        if shared.is_some() {
+            self.role = Role::Done;
+            return Poll::Ready(shared);
+        }
         let mut locked = lock(self.flights);
         let Some(queue) = locked.queue(self.place) else {
+            // It has landed since the look above.
             drop(locked);
-            let value = lock(result).clone().expect("a flight with waiters ends with a result");
-            self.role = Role::Done;
-            return Poll::Ready(Some(value));
+            return self.poll_result(waker);
         };
         let (_old_waker, poll) = if mem::replace(&mut queue.has_leader, true) {
             (queue.waiters.insert(*number, waker.clone()), Poll::Pending)
@@ -113,8 +122,10 @@ impl<'a, K: Eq, V: Clone> Ticket<'a, K, V> {
             let result = Arc::clone(&queue.result);
             drop(locked);
             // If this panics, the ticket still leads, and so hands over.
-            *lock(&result) = Some(value.clone());
+            let shared = value.clone();
+            // Under the list's lock, so that no caller who has the result can join this flight again.
             locked = lock(self.flights);
+            *lock(&result) = Some(shared);
         }
         let flight = locked.listed.remove(&self.place);
         drop(locked);

@@ -9,6 +9,7 @@ use std::{
     fmt,
     future::poll_fn,
     hash::{BuildHasher, Hash, RandomState},
+    mem,
     sync::{Arc, Mutex, OnceLock},
     task::{Poll, Wake, Waker},
     thread::{self, Thread},
@@ -97,8 +98,17 @@ impl<K: Hash + Eq, V: Clone> Singleflight<K, V> {
         key: K,
         operation: impl FnOnce() -> F,
     ) -> V {
-        let mut ticket = self.join(key);
-        if let Some(shared) = poll_fn(|cx| ticket.poll_result(cx.waker())).await {
+        let mut key = Some(key);
+        let join =
+            poll_fn(|cx| key.take().map_or(Poll::Pending, |key| self.join(key, cx.waker()).into()));
+        let mut ticket = join.await;
+        // `join` has left the waker, so the first look would only take the lock again.
+        let mut has_just_joined = true;
+        let wait = poll_fn(|cx| match mem::take(&mut has_just_joined) && !ticket.leads() {
+            true => Poll::Pending,
+            false => ticket.poll_result(cx.waker()),
+        });
+        if let Some(shared) = wait.await {
             return shared;
         }
         let value = operation().await;
@@ -113,10 +123,11 @@ impl<K: Hash + Eq, V: Clone> Singleflight<K, V> {
         deadline: Option<Instant>,
         operation: impl FnOnce() -> V,
     ) -> Result<V, TimedOut> {
-        let mut ticket = self.join(key);
-        let shared = match ticket.poll_result(Waker::noop()) {
-            Poll::Ready(shared) => shared,
-            Poll::Pending => park_until(deadline, |waker| ticket.poll_result(waker))?,
+        let mut ticket = self.join(key, Waker::noop());
+        let shared = if ticket.leads() {
+            None
+        } else {
+            park_until(deadline, |waker| ticket.poll_result(waker))?
         };
         Ok(shared.unwrap_or_else(|| {
             let value = operation();
@@ -126,9 +137,9 @@ impl<K: Hash + Eq, V: Clone> Singleflight<K, V> {
     }
 
     #[inline]
-    fn join(&self, key: K) -> Ticket<'_, K, V> {
+    fn join(&self, key: K, waker: &Waker) -> Ticket<'_, K, V> {
         let hash = self.hasher.get_or_init(RandomState::new).hash_one(&key);
-        Ticket::join(&self.shards[hash as usize % SHARDS].0, hash, key)
+        Ticket::join(&self.shards[hash as usize % SHARDS].0, hash, key, waker)
     }
 }
 
