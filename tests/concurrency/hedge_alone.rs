@@ -158,6 +158,8 @@ async fn the_percentile_needs_samples_and_follows_a_change() {
     assert_eq!(hedge.delay(), Some(ms(400)));
     calls(&hedge, [5; 1000]).await;
     assert_eq!(hedge.delay(), Some(ms(5)));
+    calls(&hedge, [0; 1000]).await;
+    assert_eq!(hedge.delay(), Some(ms(1)));
 }
 
 #[tokio::test(start_paused = true)]

@@ -24,7 +24,7 @@ impl Managed<Outcome> for Request {
     }
 }
 
-async fn send(hedge: &Hedge, is_read: bool, script: &Script) -> Outcome {
+pub async fn send(hedge: &Hedge, is_read: bool, script: &Script) -> Outcome {
     let mut call = Call::start_timed(Clock::Async, None);
     hedge.run_managed(&mut call, &Request { is_read }, |_| script.attempt()).await
 }

@@ -94,6 +94,15 @@ async fn a_hint_to_one_attempt_binds_the_retry_after_another() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_hint_too_long_for_a_hedge_may_fit_the_policys_wait() {
+    let hedge = Hedge::after(ms(10));
+    let schedule = schedule("periodic(2m).max_retries(1)").hedged(&hedge);
+    let script = Script::new([(1, Err(Fault::Busy(70_000))), (1, Ok(2))]);
+    assert_eq!(schedule.retry_async(|| script.attempt()).await, Ok(2));
+    assert_eq!(script.starts(), [0, 120_001]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn the_group_has_one_deadline() {
     let (hedge, reason) = (Hedge::after(ms(20)).max_hedges(9), Mutex::new(None));
     let schedule = schedule("immediate().max_retries(9)")

@@ -1,9 +1,14 @@
 //! Hedging and singleflight, through the public API.
 #![cfg(feature = "tokio")]
 
+#[cfg(feature = "manifest")]
+#[path = "../support/folder.rs"]
+mod folder;
 mod hedge_alone;
 #[cfg(feature = "macros")]
 mod hedge_attribute;
+#[cfg(feature = "manifest")]
+mod hedge_halted;
 mod hedge_managed;
 mod hedge_scheduled;
 mod script;

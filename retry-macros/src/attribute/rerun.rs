@@ -97,7 +97,7 @@ fn check(
         if returns.style == Style::Blocking {
             errors.add(
                 key,
-                "`hedged` runs attempts side by side, and blocking ones cannot be",
+                "`hedged` runs attempts side by side, which a blocking function cannot do",
                 "make the function `async`, or remove the key",
             );
         }
@@ -152,13 +152,15 @@ impl Loop<'_> {
         let (before_loop, before_body) = self.pass_params(body);
         let tail = typed_tail(krate, self.returns.output.as_ref(), body);
 
+        let timed_by = keys.key("timeout").or(keys.key("deadline"));
+        let expired = timed_by.map(|key| located(&quote!(#private::expired), key.span()));
+
         let (attempt, wait) = if self.returns.style == Style::Blocking {
             (quote!(#call.run(|| { #before_body #tail })), quote!(#call.sleep()))
         } else {
             let block = quote!(async { #before_body #tail });
-            let attempt = match keys.key("timeout").or(keys.key("deadline")) {
-                Some(key) => {
-                    let expired = located(&quote!(#private::expired), key.span());
+            let attempt = match &expired {
+                Some(expired) => {
                     quote!(#call.attempt_timed(#site.options.timeout, #expired, #block))
                 }
                 None => quote!(#call.attempt(#block)),
@@ -178,9 +180,9 @@ impl Loop<'_> {
         let options = self.options();
         if let Some(hedge) = keys.expr("hedged") {
             // Attempts that run at once need a closure, and share the arguments.
-            let timing = match keys.key("timeout").or(keys.key("deadline")) {
-                Some(key) => located(&quote!(#krate::schedule::Timed), key.span()),
-                None => quote!(#krate::schedule::Untimed),
+            let expired = match expired {
+                Some(expired) => quote!(::core::option::Option::Some(#expired)),
+                None => quote!(::core::option::Option::None),
             };
             return quote! {
                 #constants
@@ -188,7 +190,7 @@ impl Loop<'_> {
                 let #result = || async { #before_body #tail };
                 let #outcome = #private::Outcome::hedged(#result);
                 let #view = #outcome #classify;
-                #outcome #options.race::<#timing>(&#hedge, #site, #view).await
+                #outcome #options.race(&#hedge, #site, #view, #expired).await
             };
         }
         quote! {

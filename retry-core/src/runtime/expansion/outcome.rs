@@ -5,10 +5,9 @@ use crate::{
     Budget, Event, Hedge, NotReady, Properties,
     runtime::{
         engine::View,
-        hedge::drive_hedged,
+        hedge::{Expired, drive_hedged},
         schedule::{
-            AnyError, HintFrom, Hooks, OnEvent, OnRetry, Timing, Until, When, WithBudget,
-            WithProperties,
+            AnyError, HintFrom, Hooks, OnEvent, OnRetry, Until, When, WithBudget, WithProperties,
         },
     },
 };
@@ -150,18 +149,19 @@ impl<R, T, E, A> Outcome<R, T, E, (), A> {
 impl<R, T, E, H: Hooks<T, E>, A: Fn() -> F, F: Future<Output = R>> Outcome<R, T, E, H, A> {
     /// Runs the whole call of a `hedged` function.
     #[inline]
-    pub async fn race<M: Timing<T, E>>(
+    pub async fn race(
         self,
         hedge: &Hedge,
         site: Site<'_>,
         view: fn(&E) -> View<'_>,
+        expired: Expired<T, E>,
     ) -> R
     where
         R: IsResult<Value = T, Error = E>,
     {
         let attempt = || async { (self.result)().await.into_result() };
         let Site { policy, options, .. } = site;
-        let call = drive_hedged::<_, _, M, _>(hedge, policy, options, &self.hooks, view, attempt);
+        let call = drive_hedged(hedge, policy, options, &self.hooks, view, expired, attempt);
         R::from_result(call.await)
     }
 }

@@ -5,7 +5,7 @@ use crate::{
     Classify, Policy,
     runtime::{
         engine::{Options, Site},
-        schedule::{ByClassify, ByOption, Classifier, Hooks, Until, Untimed, When},
+        schedule::{ByClassify, ByOption, Classifier, Hooks, Until, When},
         time::Clock,
     },
 };
@@ -101,6 +101,5 @@ fn run<'a, T, E, C: Classifier<E>, F: Future<Output = Result<T, E>>>(
     attempt: impl FnMut() -> F,
 ) -> impl Future<Output = Result<T, E>> {
     let site = Site { policy: &UNLIMITED, options: &Options::NONE, clock: Clock::Async };
-    let timing = PhantomData::<Untimed>;
-    Scheduled { site, hooks, view: C::view, timing }.run(hedge, false, attempt)
+    Scheduled { site, hooks, view: C::view, expired: None }.run(hedge, false, attempt)
 }

@@ -9,7 +9,10 @@ use std::sync::{
 const WINDOW: usize = 1000;
 /// The samples before the first percentile, and between one and the next.
 const PERIOD: u64 = 100;
-/// Marks a slot, or the percentile, that has no value yet. Samples are at least 1 µs.
+/// The least delay, which is one tick of Tokio's timers. Where most calls are answered from a cache,
+/// a shorter one would hedge every other call as soon as it began.
+const FLOOR: u32 = 1000;
+/// Marks a slot, or the percentile, that has no value yet.
 const EMPTY: u32 = 0;
 
 /// The last [`WINDOW`] latencies in microseconds. A window of calls and not of time, so that a quiet
@@ -38,7 +41,7 @@ impl Latencies {
     #[inline]
     pub fn record(&self, latency: Nanos, percentile: f64) {
         let ring = self.ring.get_or_init(|| Box::new([const { AtomicU32::new(EMPTY) }; WINDOW]));
-        let micros = u32::try_from(latency.div_ceil(1000)).unwrap_or(u32::MAX).max(1);
+        let micros = u32::try_from(latency.div_ceil(1000)).unwrap_or(u32::MAX).max(FLOOR);
         let recorded = self.recorded.fetch_add(1, Relaxed) + 1;
         ring[(recorded % WINDOW as u64) as usize].store(micros, Relaxed);
         if recorded.is_multiple_of(PERIOD) {

@@ -76,7 +76,9 @@ impl Hedge {
 struct ByRules<'a, M>(&'a M);
 
 impl<O, M: Managed<O>> Referee<O> for ByRules<'_, M> {
-    const EXPIRED: Option<fn() -> O> = M::EXPIRED;
+    fn expired(&self) -> Option<fn() -> O> {
+        M::EXPIRED
+    }
 
     fn timeout(&self) -> Option<Duration> {
         self.0.timeout()

@@ -15,7 +15,7 @@ mod stats;
 
 pub use alone::Hedged;
 pub use managed::Managed;
-pub use scheduled::drive_hedged;
+pub use scheduled::{Expired, drive_hedged};
 pub use stats::HedgeStats;
 
 use super::Budget;
@@ -72,8 +72,8 @@ enum Trigger {
 }
 
 impl Hedge {
-    /// Hedges an attempt that has run longer than `percentile` of the last 1,000 calls. No attempt
-    /// counts as slow until 100 calls have been measured.
+    /// Hedges an attempt that has run longer than `percentile` of the last 1,000 calls, and at least
+    /// 1 ms. No attempt counts as slow until 100 calls have been measured.
     ///
     /// # Panics
     ///

@@ -21,7 +21,7 @@ use std::{
 /// Judges the outcomes of a call's attempts.
 pub(super) trait Referee<O> {
     /// The outcome of an attempt that runs out of time, if attempts can.
-    const EXPIRED: Option<fn() -> O>;
+    fn expired(&self) -> Option<fn() -> O>;
 
     /// The time that each attempt has.
     fn timeout(&self) -> Option<Duration>;
@@ -122,7 +122,7 @@ where
     ) -> Poll<Option<(Ended, F::Output)>> {
         let expiry = attempts.next_expiry();
         ready!(alarm.poll_until(expiry.min(self.group.next_hedge), cx));
-        if let Some(expired) = R::EXPIRED.filter(|_| expiry <= self.group.next_hedge) {
+        if let Some(expired) = self.referee.expired().filter(|_| expiry <= self.group.next_hedge) {
             self.call.note_timed_out();
             return Poll::Ready(Some((attempts.cancel_oldest(), expired())));
         }
@@ -145,7 +145,7 @@ where
 
     #[inline]
     fn expiry(&self, started: Moment) -> Moment {
-        if R::EXPIRED.is_none() {
+        if self.referee.expired().is_none() {
             return Moment::NEVER;
         }
         let timeout = self.referee.timeout();

@@ -9,37 +9,41 @@ use crate::{
     Policy,
     runtime::{
         engine::{Call, Failure, Options, Plan, Site, View},
-        schedule::{Hooks, Timing},
+        schedule::Hooks,
         time::Clock,
     },
 };
-use std::{marker::PhantomData, time::Duration};
+use std::time::Duration;
+
+/// The result of an attempt that runs out of time, if attempts can.
+pub type Expired<T, E> = Option<fn() -> Result<T, E>>;
 
 /// Runs a hedged call of a schedule or a `rerun` function.
 #[inline]
-pub fn drive_hedged<'a, T, E, M: Timing<T, E>, F: Future<Output = Result<T, E>>>(
+pub fn drive_hedged<'a, T, E, F: Future<Output = Result<T, E>>>(
     hedge: &'a Hedge,
     policy: &'a Policy,
     options: &'a Options,
     hooks: &'a impl Hooks<T, E>,
     view: fn(&E) -> View<'_>,
+    expired: Expired<T, E>,
     attempt: impl FnMut() -> F,
 ) -> impl Future<Output = Result<T, E>> {
     let site = Site { policy, options, clock: Clock::Async };
-    Scheduled::<_, _, M> { site, hooks, view, timing: PhantomData }.run(hedge, true, attempt)
+    Scheduled { site, hooks, view, expired }.run(hedge, true, attempt)
 }
 
-pub(super) struct Scheduled<'a, H, E, M> {
+pub(super) struct Scheduled<'a, H, T, E> {
     pub site: Site<'a>,
     pub hooks: &'a H,
     pub view: fn(&E) -> View<'_>,
-    pub timing: PhantomData<M>,
+    pub expired: Expired<T, E>,
 }
 
-impl<'a, H, E, M> Scheduled<'a, H, E, M> {
+impl<'a, H, T, E> Scheduled<'a, H, T, E> {
     #[expect(clippy::manual_async_fn, reason = "an `async fn` would keep two copies of `self`")]
     #[inline]
-    pub fn run<T, F>(
+    pub fn run<F>(
         self,
         hedge: &'a Hedge,
         retries: bool,
@@ -47,7 +51,6 @@ impl<'a, H, E, M> Scheduled<'a, H, E, M> {
     ) -> impl Future<Output = Result<T, E>>
     where
         H: Hooks<T, E>,
-        M: Timing<T, E>,
         F: Future<Output = Result<T, E>>,
     {
         async move {
@@ -58,8 +61,11 @@ impl<'a, H, E, M> Scheduled<'a, H, E, M> {
     }
 }
 
-impl<T, E, H: Hooks<T, E>, M: Timing<T, E>> Referee<Result<T, E>> for &Scheduled<'_, H, E, M> {
-    const EXPIRED: Option<fn() -> Result<T, E>> = M::EXPIRED;
+impl<T, E, H: Hooks<T, E>> Referee<Result<T, E>> for &Scheduled<'_, H, T, E> {
+    #[inline]
+    fn expired(&self) -> Expired<T, E> {
+        self.expired
+    }
 
     fn timeout(&self) -> Option<Duration> {
         self.site.options.timeout

@@ -196,7 +196,7 @@ impl<H, C, M, B: Borrow<Hedge>> Schedule<H, C, M, WithHedge<B>> {
         M: Timing<T, E>,
     {
         let Self { policy, options, hooks, hedge, .. } = self;
-        drive_hedged::<_, _, M, _>(hedge.0.borrow(), policy, options, hooks, C::view, attempt)
+        drive_hedged(hedge.0.borrow(), policy, options, hooks, C::view, M::EXPIRED, attempt)
     }
 }
 
