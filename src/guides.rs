@@ -11,4 +11,6 @@ macro_rules! pages {
 pages! {
     #[cfg(feature = "watch")]
     rules "../docs/rules.md";
+    #[cfg(feature = "tokio")]
+    hedging "../docs/hedging.md";
 }
