@@ -1,0 +1,64 @@
+//! Singleflight beside two published crates: calls made, and cost per caller.
+
+mod contenders;
+mod contention;
+#[path = "../../support/mod.rs"]
+mod support;
+
+use contenders::{Contender, NAMES, each};
+use contention::{BATCH, compare, on_threads};
+use std::{
+    future::poll_fn,
+    sync::atomic::{AtomicU32, Ordering::Relaxed},
+    task::{Context, Poll, Waker},
+};
+
+const CALLERS: u32 = 1000;
+
+/// Lets 1,000 callers, spread over `keys`, all join before any call ends. Gives the calls made.
+fn crowd(flights: &impl Contender, keys: u64) -> u32 {
+    let calls = AtomicU32::new(0);
+    let work = || async {
+        calls.fetch_add(1, Relaxed);
+        let mut polled = false;
+        poll_fn(
+            |_| if std::mem::replace(&mut polled, true) { Poll::Ready(7) } else { Poll::Pending },
+        )
+        .await
+    };
+    let mut callers: Vec<_> =
+        (0..CALLERS.into()).map(|n: u64| Box::pin(flights.call(n % keys, work()))).collect();
+    let cx = &mut Context::from_waker(Waker::noop());
+    while !callers.is_empty() {
+        callers.retain_mut(|caller| caller.as_mut().poll(cx).is_pending());
+    }
+    calls.load(Relaxed)
+}
+
+fn calls_made<C: Contender>() -> String {
+    crowd(&C::default(), 1).to_string()
+}
+
+fn crowded<C: Contender>(keys: u64) -> support::Contestant<'static> {
+    let flights = C::default();
+    support::repeat("", move || crowd(&flights, keys))
+}
+
+fn one_by_one<C: Contender>(threads: u64, keys: u64) -> support::Contestant<'static> {
+    let flights = C::default();
+    on_threads("", threads, || (), async move |(), n| flights.call(n % keys, async { n }).await)
+}
+
+fn main() {
+    let row = |label: &str, cells: Vec<String>| support::row(&[vec![label.into()], cells].concat());
+    support::header(&[&[""][..], &NAMES].concat());
+    row("calls made for 1,000 callers of one key", each!(calls_made()));
+
+    support::header(&[&["Cost per caller"][..], &NAMES, &["ratio"]].concat());
+    compare("one at a time, one key", BATCH, each!(one_by_one(1, 1)));
+    compare("one at a time, new keys", BATCH, each!(one_by_one(1, u64::MAX)));
+    compare("1,000 at once, one key", CALLERS, each!(crowded(1)));
+    compare("1,000 at once, 1,000 keys", CALLERS, each!(crowded(1000)));
+    compare("two threads, one key", BATCH, each!(one_by_one(2, 1)));
+    compare("two threads, new keys", BATCH, each!(one_by_one(2, u64::MAX)));
+}
