@@ -96,7 +96,7 @@ impl Location {
     }
 
     fn environment(&self, known: &BTreeSet<&str>) -> Outcome<String> {
-        let listed = || known.iter().map(|it| name(it)).collect::<Vec<_>>().join(", ");
+        let listed = || known.iter().take(50).map(|it| name(it)).collect::<Vec<_>>().join(", ");
         match (self.environment.as_deref(), known.first()) {
             (None, Some(only)) if known.len() == 1 => Ok((*only).into()),
             (None, Some(_)) => Err(Exit::Usage.because(

@@ -180,6 +180,11 @@ fn limits_are_refused_by_name() {
     assert_eq!(load(many_rules(10_000)).unwrap().len(), 10_000);
     refused(many_rules(10_001), "limit of 10,000");
     refused("#".repeat((8 << 20) + 1), "limit of 8 MiB");
+    refused(format!("a: [{}]", "&a 1,".repeat(100_001)), "limit of 100,000 anchors");
+    refused(
+        format!("retryPolicyDefaults: {{ {} }}", "a: {},".repeat(10_001)),
+        "10,000 environments",
+    );
     for levels in [64, 310, 100_000] {
         let nested = format!("{}true{}", "{ not: ".repeat(levels), " }".repeat(levels));
         refused(in_prod(&[&rule("deep", 1).replace("true", &nested)]), "limit of 64 levels");

@@ -16,6 +16,7 @@ use std::{collections::HashMap, path::Path};
 
 /// Enough to mend a file with.
 const MAX_PROBLEMS: usize = 20;
+const MAX_ENVIRONMENTS: usize = 10_000;
 
 /// How to read a file.
 #[derive(Clone, Copy, Debug)]
@@ -106,6 +107,10 @@ impl Reading<'_> {
         let Some(environments) = body.entries() else {
             return if body.node.is_null() { Ok(()) } else { Err(body.expected("a map", help)) };
         };
+        if environments.len() > MAX_ENVIRONMENTS {
+            let message = "more than the limit of 10,000 environments";
+            return Err(section.key.problem(message, "split the file"));
+        }
         let mut names = Names::default();
         for entry in environments {
             let Entry { name, key, mut value } = entry?;

@@ -11,6 +11,8 @@ use crate::{
 use granit_parser::{ErrorKind, Event, Marker, Parser, ScanError, Span, StrInput, Tag};
 use std::collections::{HashMap, HashSet};
 
+const MAX_ANCHORS: usize = 100_000;
+
 /// The tree of each document in `text`.
 pub(super) fn documents(text: &str) -> Read<Vec<Node<'_>>> {
     let options = granit_parser::options! {
@@ -74,6 +76,10 @@ impl<'t> Builder<'t> {
             let (values, bytes) = (values - before.values, bytes - before.bytes);
             let extent = Extent { values, bytes, levels: levels - level };
             self.anchors.insert(anchor, (node.clone(), extent));
+            if self.anchors.len() > MAX_ANCHORS {
+                let message = "more than the limit of 100,000 anchors";
+                return Err(Problem::new(place, message, "remove those that no alias uses"));
+            }
         }
         self.extent.levels = self.extent.levels.max(before.levels);
         Ok(Some(node))
@@ -115,23 +121,22 @@ impl<'t> Builder<'t> {
     }
 
     fn list(&mut self, level: usize) -> Read<Vec<Node<'t>>> {
-        let mut items = Vec::with_capacity(1);
+        let mut items = Vec::new();
         while let Some(item) = self.node(level)? {
-            items.push(item);
+            push(&mut items, item);
         }
         Ok(items)
     }
 
     fn map(&mut self, level: usize) -> Read<Vec<(Node<'t>, Node<'t>)>> {
-        // Most maps have one entry, and the default of four would take most of a file's memory.
-        let (mut entries, mut merged) = (Vec::with_capacity(1), Vec::new());
+        let (mut entries, mut merged) = (Vec::new(), Vec::new());
         while let Some(key) = self.node(level)?
             && let Some(value) = self.node(level)?
         {
             match (key.as_bare(), &value.kind) {
                 (Some("<<"), Kind::List(maps)) => merged.extend_from_slice(maps),
                 (Some("<<"), _) => merged.push(value),
-                _ => entries.push((key, value)),
+                _ => push(&mut entries, (key, value)),
             }
         }
         if !merged.is_empty() {
@@ -155,6 +160,14 @@ impl<'t> Builder<'t> {
         }
         Ok(())
     }
+}
+
+/// Most maps have one entry, and `Vec`'s first room for four would take most of a file's memory.
+fn push<T>(items: &mut Vec<T>, item: T) {
+    if items.is_empty() {
+        items.reserve_exact(1);
+    }
+    items.push(item);
 }
 
 fn scalar(event: Event<'_>, span: Span) -> Kind<'_> {
