@@ -109,7 +109,6 @@ pub enum Command {
     /// Rewrite a policy, predicate, rule or file of rules in the --format
     Convert {
         /// Text, YAML or JSON; a file; or - for stdin [default: the manifest]
-        #[arg(allow_hyphen_values = true)]
         input: Option<String>,
     },
     /// Print a completion script for a shell

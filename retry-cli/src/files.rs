@@ -78,7 +78,8 @@ impl Location {
         let before = rules.store.clone();
         rules.store.halts.retain(|halt| !halt.has_lapsed());
         let result = change(&mut rules)?;
-        if rules.store != before {
+        // A service keeps the halts of a store that was emptied or removed, until it is written.
+        if rules.store != before || store.file.is_blank {
             store.file.environments.insert(rules.environment.clone(), rules.store.clone());
             store.save()?;
         }

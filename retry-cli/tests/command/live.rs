@@ -1,9 +1,9 @@
 //! The command, as a process of its own, governs an operation that is running in this one.
 
 use crate::{folder::eventually, with_manifest};
-use semantic_retry::{Event, Operation, Reason, Registry, Source};
+use semantic_retry::{Event, Operation, Policy, Reason, Registry, Source};
 use std::{
-    io,
+    fs, io,
     sync::{Arc, Mutex},
     thread,
     time::Duration,
@@ -39,4 +39,27 @@ fn an_edit_and_then_a_halt_take_hold_in_one_running_operation() {
     let events = events.lock().unwrap();
     assert_eq!(events.last().unwrap().reason(), Some(&Reason::Halted));
     assert!(events.iter().map(Event::attempt).eq(1..=events.len() as u32), "one unbroken count");
+}
+
+#[test]
+fn resume_lifts_a_halt_whose_store_was_removed() {
+    let (folder, registry) = (with_manifest(), Registry::new());
+    folder.expect(&["halt"], 0, "HALTED");
+    let source = Source::new("prod").store(folder.path("store.yaml"));
+    let watch = registry.watch(source).unwrap().on_error(|_| {});
+    let is_halted = || {
+        let mut attempts = 0;
+        let _ = registry.enter(|| {
+            Policy::immediate().max_retries(1).retry(|| {
+                attempts += 1;
+                Err::<(), _>(())
+            })
+        });
+        attempts == 1
+    };
+    fs::remove_file(folder.path("store.yaml")).unwrap();
+    eventually(|| watch.error().is_some());
+    assert!(is_halted());
+    folder.expect(&["resume"], 0, "Nothing is halted");
+    eventually(|| !is_halted());
 }
