@@ -9,7 +9,7 @@ use backon::{BackoffBuilder, BlockingRetryable, ExponentialBuilder, Retryable};
 use semantic_retry::{Policy, retry_policy};
 use std::{
     hint::black_box,
-    pin::{Pin, pin},
+    pin::pin,
     task::{Context, Poll, Waker},
     time::Duration,
 };
@@ -152,13 +152,12 @@ mod asynchronous {
     }
 }
 
-/// Polls as an executor does, through a pointer that the optimiser cannot see past.
+/// Polls a future that the optimiser must take as it finds it in memory, as an executor does.
 #[inline(always)]
-fn finish(future: impl Future<Output = Reply>) -> Reply {
-    let future: Pin<&mut dyn Future<Output = Reply>> = pin!(future);
-    match black_box(future).poll(&mut Context::from_waker(Waker::noop())) {
-        Poll::Ready(reply) => reply,
-        Poll::Pending => unreachable!("the first attempt succeeds"),
+fn finish(future: impl Future<Output = Reply>) -> u64 {
+    match black_box(pin!(future)).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(Ok(value)) => value,
+        _ => unreachable!("the first attempt succeeds"),
     }
 }
 
@@ -195,7 +194,7 @@ fn main() {
     header(&["Work", "semantic-retry", "Peers", "By hand", "Ratio"]);
 
     macro_rules! each {
-        ($measure:ident: $($name:literal $function:path),*) => { vec![$($measure!($name, $function)),*] };
+        ($measure:ident: $($name:literal $function:path),*) => { Vec::from([$($measure!($name, $function)),*]) };
     }
     macro_rules! polled {
         ($name:literal, $function:path) => {
@@ -204,7 +203,7 @@ fn main() {
     }
     macro_rules! called {
         ($name:literal, $function:path) => {
-            repeat($name, || $function(black_box(1)))
+            repeat($name, || $function(black_box(1)).unwrap())
         };
     }
     macro_rules! bytes {
@@ -216,7 +215,7 @@ fn main() {
         ($name:literal, $function:path) => {
             (
                 $name,
-                allocation_counter::measure(|| assert!(finish($function(1)).is_ok())).count_total
+                allocation_counter::measure(|| assert_eq!(finish($function(1)), 2)).count_total
                     as f64,
             )
         };
@@ -224,7 +223,7 @@ fn main() {
     macro_rules! all_async {
         ($measure:ident) => {
             each!($measure: "`rerun`" a::rerun, "override" a::overriding, "`retry_async`" a::schedule,
-                "tokio-retry" a::tokio_retry, "tryhard" a::tryhard, "backon" a::backon, "" a::by_hand)
+                "(the bare call)" a::unwrapped, "tokio-retry" a::tokio_retry, "tryhard" a::tryhard, "backon" a::backon, "" a::by_hand)
         };
     }
 

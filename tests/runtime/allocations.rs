@@ -1,6 +1,6 @@
 //! A first attempt that succeeds allocates nothing.
 
-use semantic_retry::{Operation, Policy, Properties, Registry, retry, retry_policy};
+use semantic_retry::{Operation, Policy, Properties, retry, retry_policy};
 use std::{
     pin::pin,
     task::{Context, Poll, Waker},
@@ -36,7 +36,6 @@ async fn overriding() -> Result<(), ()> {
 
 #[test]
 fn a_first_attempt_that_succeeds_allocates_nothing() {
-    let registry = Registry::new();
     let counted = allocation_counter::measure(|| {
         let policy: Policy =
             retry_policy!(exponential(200ms).only_when(status_code in [429, 503]).max_retries(5));
@@ -46,7 +45,7 @@ fn a_first_attempt_that_succeeds_allocates_nothing() {
         );
         assert_eq!(blocking(), Ok(()));
         assert_eq!(ready(timed()), Ok(()));
-        assert_eq!(ready(registry.enter_async(overriding())), Ok(()));
+        assert_eq!(ready(overriding()), Ok(()));
         assert_eq!(policy.retry(blocking), Ok(()));
         assert_eq!(ready(policy.schedule().any_error().retry_async(overriding)), Ok(()));
     });

@@ -73,7 +73,7 @@ impl VirtualClock {
 
     /// Runs blocking code on this clock.
     pub fn run<R>(&self, code: impl FnOnce() -> R) -> R {
-        frame::enter(Entry::Clock(self), code)
+        frame::enter(Entry::Clock(self.clone()), code)
     }
 
     /// Runs a future on this clock, under any executor.

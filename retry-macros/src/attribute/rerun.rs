@@ -229,11 +229,14 @@ impl Loop<'_> {
         });
         let clock =
             if self.returns.style == Style::Blocking { quote!(Blocking) } else { quote!(Async) };
-        let site = |policy, options| quote!(#private::Site { policy: &#policy, options: #options, clock: #private::Clock::#clock });
+        let site = |policy, options| quote!(&#private::Site { policy: &#policy, options: #options, clock: #private::Clock::#clock });
         match &self.settings.policy {
             PolicySource::Literal(policy) => {
                 let site = site(self.settings.codegen().const_policy(policy), options);
-                (quote!(const __RETRY_SITE: #private::Site<'static> = #site;), quote!(__RETRY_SITE))
+                (
+                    quote!(const __RETRY_SITE: &#private::Site<'static> = #site;),
+                    quote!(__RETRY_SITE),
+                )
             }
             // Not a constant, since the path may be `Self::POLICY` or a `LazyLock`.
             PolicySource::Path(path) => {

@@ -1,98 +1,204 @@
-//! A list of frames on the stack, whose head is in a thread-local.
+//! The thread's record of what surrounds the running code.
 //!
-//! Blocking code pushes a frame for the length of a call, and a future pushes it around each poll.
-//! So a frame follows its future across threads, is invisible to tasks polled beside it, and ends on
-//! return, panic or cancellation, all without an allocation.
+//! Blocking code adds to it for the length of a call, and a future around each poll. So a scope
+//! follows its future across threads, is invisible to tasks polled beside it, and ends on return,
+//! panic or cancellation.
+//!
+//! It has two halves. The hot one is a few plain cells, which is all that a retry layer or an
+//! override touches until something fails. The cold one holds what has to be owned.
 
-use super::{Override, Scope};
+use super::Override;
 use crate::{
     NamedPolicy,
-    runtime::{Registry, engine::Call, testing::VirtualClock},
+    runtime::{Registry, engine::Ledger, testing::VirtualClock, time::Moment},
 };
-use std::{cell::Cell, iter};
+use std::{
+    cell::{Cell, RefCell},
+    mem,
+    sync::Arc,
+};
 
-/// What one frame adds to its parent.
-#[derive(Clone, Copy)]
-pub(crate) enum Entry<'a> {
-    Layer(&'a Call),
+/// One thing that surrounds the running code.
+#[derive(Clone)]
+pub(crate) enum Entry {
     Override(&'static Override),
-    Rule(&'a NamedPolicy),
-    Registry(&'a Registry),
-    Clock(&'a VirtualClock),
-    /// Frames captured elsewhere, which stand in for all below.
-    Captured(&'a Scope),
-    Root,
+    Rule(NamedPolicy),
+    Registry(Registry),
+    Clock(VirtualClock),
 }
 
-struct Frame<'a> {
-    entry: Entry<'a>,
-    parent: Option<&'a Frame<'a>>,
+pub(super) struct Hot {
+    /// The number of enclosing retry layers.
+    pub depth: Cell<u32>,
+    /// The length of `Cold::ledgers`.
+    pub ledgers: Cell<u32>,
+    /// The earliest deadline of an enclosing layer.
+    pub deadline: Cell<Moment>,
+    /// The innermost entry, while that is an override.
+    innermost: Cell<Option<&'static Override>>,
+    /// Whether `Cold::entries` has any.
+    has_entries: Cell<bool>,
 }
 
-/// The bottom of every list, so that there is always a parent and `enter` needs no branch.
-static ROOT: Frame<'static> = Frame { entry: Entry::Root, parent: None };
-
-scoped_tls_hkt::scoped_thread_local!(#[allow(dead_code)] static HEAD_KEY: for<'a> &'a Frame<'a>);
-
-thread_local!(static SLOT: Cell<Option<&'static Frame<'static>>> = const { Cell::new(Some(&ROOT)) });
-
-/// The macro's own key is a `static`, which other crates can only reach through an indirect call.
-/// As a constant it inlines to one load, which the cost of a first attempt depends on.
-const HEAD: &HEAD_KEY<'static> = &HEAD_KEY { inner: &SLOT };
-
-/// Runs `code` with `entry` as the innermost frame.
-#[inline(always)]
-pub(crate) fn enter<R>(entry: Entry<'_>, code: impl FnOnce() -> R) -> R {
-    HEAD.with(|parent| HEAD.set(&Frame { entry, parent: Some(parent) }, code))
+#[derive(Clone, Default)]
+pub(super) struct Cold {
+    /// Outermost first.
+    entries: Vec<Entry>,
+    /// The ledgers of the enclosing layers, outermost first. A layer has one only once it is needed.
+    pub ledgers: Vec<Option<Arc<Ledger>>>,
 }
 
-#[inline(always)]
-pub(crate) fn is_empty() -> bool {
-    HEAD.with(|head| head.parent.is_none())
+thread_local! {
+    pub(super) static HOT: Hot = const {
+        Hot {
+            depth: Cell::new(0),
+            ledgers: Cell::new(0),
+            deadline: Cell::new(Moment::NEVER),
+            innermost: Cell::new(None),
+            has_entries: Cell::new(false),
+        }
+    };
+    static COLD: RefCell<Cold> = const { RefCell::new(Cold { entries: Vec::new(), ledgers: Vec::new() }) };
 }
 
-/// Lends the entries to `read`, innermost first.
-pub(crate) fn with_entries<R>(
-    read: impl for<'a> FnOnce(&mut dyn Iterator<Item = Entry<'a>>) -> R,
-) -> R {
-    HEAD.with(|head| {
-        let (mut next, mut captured) = (Some(head), [].iter());
-        read(&mut iter::from_fn(|| {
-            if let Some(frame) = next {
-                let Entry::Captured(scope) = frame.entry else {
-                    next = frame.parent;
-                    return Some(frame.entry);
-                };
-                (next, captured) = (None, scope.entries().iter());
-            }
-            captured.next().map(super::Owned::entry)
-        }))
-    })
+/// `act` must run no code of the user's, and drop nothing that could. While the thread shuts down,
+/// the cold half may be gone, and then holds nothing.
+pub(super) fn with_cold<R: Default>(act: impl FnOnce(&mut Cold) -> R) -> R {
+    let act_and_note_lengths = |cold: &RefCell<Cold>| {
+        let cold = &mut *cold.borrow_mut();
+        let output = act(cold);
+        HOT.with(|hot| {
+            hot.ledgers.set(cold.ledgers.len() as u32);
+            hot.has_entries.set(!cold.entries.is_empty());
+        });
+        output
+    };
+    COLD.try_with(act_and_note_lengths).unwrap_or_default()
+}
+
+#[cold]
+fn push(entry: Entry) {
+    with_cold(|cold| cold.entries.push(entry));
+}
+
+#[cold]
+fn pop() {
+    drop(with_cold(|cold| cold.entries.pop()));
+}
+
+/// Keeps an override, or none, as the innermost entry. The one before it moves to the cold half.
+pub(super) struct Innermost(Option<&'static Override>);
+
+impl Innermost {
+    #[inline]
+    pub fn set(site: Option<&'static Override>) -> Self {
+        #[cold]
+        fn push_override(site: &'static Override) {
+            push(Entry::Override(site));
+        }
+        let outer = HOT.with(|hot| hot.innermost.replace(site));
+        if let Some(outer) = outer {
+            push_override(outer);
+        }
+        Self(outer)
+    }
+}
+
+impl Drop for Innermost {
+    #[inline]
+    fn drop(&mut self) {
+        HOT.with(|hot| hot.innermost.set(self.0));
+        if self.0.is_some() {
+            pop();
+        }
+    }
+}
+
+/// Runs `code` with `entry` as the innermost.
+pub(crate) fn enter<R>(entry: Entry, code: impl FnOnce() -> R) -> R {
+    struct Pushed;
+    impl Drop for Pushed {
+        fn drop(&mut self) {
+            pop();
+        }
+    }
+    let _outer_override = Innermost::set(None);
+    push(entry);
+    let _pushed = Pushed;
+    code()
+}
+
+/// The scoped rules and overrides, innermost first.
+pub(crate) fn rules() -> Vec<Entry> {
+    let mut rules = Vec::from_iter(HOT.with(|hot| hot.innermost.get()).map(Entry::Override));
+    if HOT.with(|hot| hot.has_entries.get()) {
+        let is_rule = |entry: &&Entry| matches!(entry, Entry::Override(_) | Entry::Rule(_));
+        with_cold(|cold| rules.extend(cold.entries.iter().rev().filter(is_rule).cloned()));
+    }
+    rules
+}
+
+#[inline]
+fn innermost<T>(pick: impl FnMut(&Entry) -> Option<T>) -> Option<T> {
+    let has_entries = HOT.with(|hot| hot.has_entries.get());
+    has_entries.then(|| with_cold(|cold| cold.entries.iter().rev().find_map(pick)))?
+}
+
+/// The innermost registry that has been entered.
+#[inline]
+pub(crate) fn registry() -> Option<Registry> {
+    innermost(|entry| if let Entry::Registry(it) = entry { Some(it.clone()) } else { None })
 }
 
 /// Lends the innermost virtual clock to `read`, if there is one.
 #[inline]
 pub(crate) fn with_virtual_clock<R>(read: impl FnOnce(&VirtualClock) -> R) -> Option<R> {
-    if is_empty() {
-        return None;
-    }
-    with_entries(|mut entries| {
-        let clock = Iterator::find_map(&mut entries, |entry| match entry {
-            Entry::Clock(clock) => Some(clock),
-            _ => None,
-        });
-        clock.map(read)
-    })
+    let clock =
+        innermost(|entry| if let Entry::Clock(it) = entry { Some(it.clone()) } else { None });
+    clock.as_ref().map(read)
 }
 
-/// Lends the enclosing retry layers to `read`, innermost first.
-pub(crate) fn with_layers<R>(
-    read: impl for<'a> FnOnce(&mut dyn Iterator<Item = &'a Call>) -> R,
-) -> R {
-    with_entries(|entries| {
-        read(&mut entries.filter_map(|entry| match entry {
-            Entry::Layer(call) => Some(call),
-            _ => None,
-        }))
-    })
+/// The whole record, apart from any thread.
+#[derive(Clone)]
+pub(super) struct Record {
+    depth: u32,
+    deadline: Moment,
+    innermost: Option<&'static Override>,
+    cold: Cold,
+}
+
+impl Record {
+    pub fn current() -> Self {
+        // Made now, so that the copy shares them with the layers that they belong to.
+        drop(super::layers::ledgers());
+        let cold = with_cold(|cold| cold.clone());
+        HOT.with(|hot| Self {
+            depth: hot.depth.get(),
+            deadline: hot.deadline.get(),
+            innermost: hot.innermost.get(),
+            cold,
+        })
+    }
+
+    /// Runs `code` with this in place of the thread's record.
+    pub fn enter<R>(&mut self, code: impl FnOnce() -> R) -> R {
+        struct Swapped<'a>(&'a mut Record);
+        impl Drop for Swapped<'_> {
+            fn drop(&mut self) {
+                self.0.swap();
+            }
+        }
+        self.swap();
+        let _swapped = Swapped(self);
+        code()
+    }
+
+    fn swap(&mut self) {
+        HOT.with(|hot| {
+            self.depth = hot.depth.replace(self.depth);
+            self.deadline = hot.deadline.replace(self.deadline);
+            self.innermost = hot.innermost.replace(self.innermost);
+        });
+        with_cold(|cold| mem::swap(cold, &mut self.cold));
+    }
 }

@@ -1,10 +1,7 @@
 //! Rules that last for one call.
 
-use super::frame::{self, Entry};
-use crate::{
-    NamedPolicy,
-    runtime::{Registry, advice, engine::Call, testing::VirtualClock},
-};
+use super::frame::{self, Entry, Innermost, Record};
+use crate::{NamedPolicy, runtime::advice};
 use pin_project_lite::pin_project;
 use std::{
     fmt,
@@ -31,7 +28,7 @@ use std::{
 /// ```
 #[track_caller]
 pub fn with<R>(rule: &NamedPolicy, code: impl FnOnce() -> R) -> R {
-    frame::enter(Entry::Rule(valid(rule)), code)
+    frame::enter(Entry::Rule(valid(rule).clone()), code)
 }
 
 /// [`with`] for a future. The rule follows it across threads, and tasks polled beside it do not
@@ -51,7 +48,7 @@ pub fn with<R>(rule: &NamedPolicy, code: impl FnOnce() -> R) -> R {
 /// ```
 #[track_caller]
 pub fn with_async<F: Future>(rule: &NamedPolicy, future: F) -> Scoped<F> {
-    Scoped::new(Owned::Rule(valid(rule).clone()), future)
+    Scoped::new(Entry::Rule(valid(rule).clone()), future)
 }
 
 #[track_caller]
@@ -75,26 +72,22 @@ pub(crate) fn valid(rule: &NamedPolicy) -> &NamedPolicy {
 /// # }
 /// ```
 #[derive(Clone)]
-pub struct Scope(Arc<[Owned]>);
+pub struct Scope(Arc<Record>);
 
 impl Scope {
     /// What surrounds the caller now.
     pub fn current() -> Self {
-        Self(frame::with_entries(|entries| entries.filter_map(Owned::of).collect()))
+        Self(Arc::new(Record::current()))
     }
 
     /// Runs `future` in this scope, and in no other, wherever it is polled.
     pub fn attach<F: Future>(&self, future: F) -> Scoped<F> {
-        Scoped::new(Owned::Captured(self.clone()), future)
+        Scoped { around: Around::Only(Box::new(Record::clone(&self.0))), future }
     }
 
     /// Runs blocking `code` in this scope, and in no other: for threads and `spawn_blocking`.
     pub fn run<R>(&self, code: impl FnOnce() -> R) -> R {
-        frame::enter(Entry::Captured(self), code)
-    }
-
-    pub(super) fn entries(&self) -> &[Owned] {
-        &self.0
+        Record::clone(&self.0).enter(code)
     }
 }
 
@@ -104,54 +97,25 @@ impl fmt::Debug for Scope {
     }
 }
 
-/// An [`Entry`] that outlives its frame.
-pub(crate) enum Owned {
-    Layer(Box<Call>),
-    Override(&'static Override),
-    Rule(NamedPolicy),
-    Registry(Registry),
-    Clock(VirtualClock),
-    Captured(Scope),
-}
-
-impl Owned {
-    #[inline]
-    pub(super) fn entry(&self) -> Entry<'_> {
-        match self {
-            Self::Layer(call) => Entry::Layer(call),
-            Self::Override(site) => Entry::Override(site),
-            Self::Rule(rule) => Entry::Rule(rule),
-            Self::Registry(registry) => Entry::Registry(registry),
-            Self::Clock(clock) => Entry::Clock(clock),
-            Self::Captured(scope) => Entry::Captured(scope),
-        }
-    }
-
-    fn of(entry: Entry<'_>) -> Option<Self> {
-        Some(match entry {
-            Entry::Layer(call) => Self::Layer(Box::new(call.stand_in())),
-            Entry::Override(site) => Self::Override(site),
-            Entry::Rule(rule) => Self::Rule(rule.clone()),
-            Entry::Registry(registry) => Self::Registry(registry.clone()),
-            Entry::Clock(clock) => Self::Clock(clock.clone()),
-            Entry::Captured(_) | Entry::Root => return None,
-        })
-    }
+/// What a [`Scoped`] future puts around each poll.
+enum Around {
+    OneMore(Entry),
+    Only(Box<Record>),
 }
 
 pin_project! {
     /// A future that runs under a rule, a registry or a [`Scope`].
     #[must_use = "futures do nothing unless they are awaited"]
     pub struct Scoped<F> {
-        owned: Owned,
+        around: Around,
         #[pin]
         future: F,
     }
 }
 
 impl<F> Scoped<F> {
-    pub(crate) fn new(owned: Owned, future: F) -> Self {
-        Self { owned, future }
+    pub(crate) fn new(entry: Entry, future: F) -> Self {
+        Self { around: Around::OneMore(entry), future }
     }
 }
 
@@ -160,7 +124,10 @@ impl<F: Future> Future for Scoped<F> {
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
         let this = self.project();
-        frame::enter(this.owned.entry(), || this.future.poll(cx))
+        match this.around {
+            Around::OneMore(entry) => frame::enter(entry.clone(), || this.future.poll(cx)),
+            Around::Only(record) => record.enter(|| this.future.poll(cx)),
+        }
     }
 }
 
@@ -181,15 +148,16 @@ pub struct Override {
 
 impl Override {
     /// Runs the body of a blocking function.
-    #[inline(always)]
+    #[inline]
     pub fn run<R>(&'static self, body: impl FnOnce() -> R) -> R {
-        let output = frame::enter(Entry::Override(self), body);
+        let _innermost = Innermost::set(Some(self));
+        let output = body();
         advice::override_ended(self.function);
         output
     }
 
     /// Wraps the body of an async function.
-    #[inline(always)]
+    #[inline]
     pub fn wrap<F: Future>(&'static self, body: F) -> Overridden<F> {
         Overridden { site: self, body }
     }
@@ -212,7 +180,8 @@ impl<F: Future> Future for Overridden<F> {
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
         let this = self.project();
-        let output = ready!(frame::enter(Entry::Override(this.site), || this.body.poll(cx)));
+        let _innermost = Innermost::set(Some(this.site));
+        let output = ready!(this.body.poll(cx));
         advice::override_ended(this.site.function);
         Poll::Ready(output)
     }

@@ -1,7 +1,10 @@
 //! The futures of an async call.
 
 use super::Call;
-use crate::runtime::time::{Clock, Moment, Timer};
+use crate::runtime::{
+    context::layers::Layer,
+    time::{Clock, Moment, Timer},
+};
 use pin_project_lite::pin_project;
 use std::{
     fmt,
@@ -16,16 +19,9 @@ pin_project! {
     #[derive(Debug)]
     #[must_use = "futures do nothing unless they are awaited"]
     pub struct Attempt<'a, F> {
-        call: &'a Call,
+        pub(super) call: &'a Call,
         #[pin]
-        future: F,
-    }
-}
-
-impl<'a, F> Attempt<'a, F> {
-    #[inline(always)]
-    pub(super) fn new(call: &'a Call, future: F) -> Self {
-        Self { call, future }
+        pub(super) future: F,
     }
 }
 
@@ -35,7 +31,10 @@ impl<F: Future> Future for Attempt<'_, F> {
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
         let this = self.project();
-        this.call.run(|| this.future.poll(cx))
+        let layer = Layer::enter(this.call);
+        let poll = this.future.poll(cx);
+        layer.leave();
+        poll
     }
 }
 
@@ -69,7 +68,7 @@ impl<F: Future> Future for TimedAttempt<'_, F> {
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
         let this = self.project();
-        let attempt = this.call.run(|| this.future.poll(cx));
+        let attempt = this.call.run_timed(|| this.future.poll(cx));
         if attempt.is_ready() || *this.expires == Moment::NEVER {
             return attempt;
         }

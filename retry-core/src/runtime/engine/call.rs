@@ -8,12 +8,13 @@ use super::{
 use crate::{
     model::nanos,
     runtime::{
-        context::frame::{self, Entry},
+        context::layers::{self, Deadline, Layer},
         schedule::Hooks,
         time::{self, Clock, Moment},
     },
 };
 use std::{
+    mem::ManuallyDrop,
     sync::{Arc, OnceLock},
     time::Duration,
 };
@@ -24,13 +25,28 @@ pub struct Call {
     pub(super) started: Moment,
     pub(super) deadline: Moment,
     /// Made at the first failure: this call's, or that of a layer inside it.
-    progress: OnceLock<Box<Progress>>,
+    progress: ManuallyDrop<OnceLock<Box<Progress>>>,
+}
+
+/// By hand, because the compiler's own drop is one call that is too large to inline.
+impl Drop for Call {
+    #[inline]
+    fn drop(&mut self) {
+        #[cold]
+        #[inline(never)]
+        fn release(call: &mut Call) {
+            call.progress.take();
+        }
+        if self.has_progress() {
+            release(self);
+        }
+    }
 }
 
 impl Call {
     /// Starts a call under its own policy. The clock is read only if the policy needs it.
-    #[inline(always)]
-    pub fn start<T, E>(site: Site<'_>, hooks: &impl Hooks<T, E>) -> Self {
+    #[inline]
+    pub fn start<T, E>(site: &Site<'_>, hooks: &impl Hooks<T, E>) -> Self {
         if let Some(budget) = hooks.budget() {
             budget.earn();
         }
@@ -38,7 +54,11 @@ impl Call {
         if site.needs_start_time() {
             Self::start_timed(site.clock, site.options.deadline)
         } else {
-            Self { started: Moment::default(), deadline: Moment::NEVER, progress: OnceLock::new() }
+            Self {
+                started: Moment::default(),
+                deadline: Moment::NEVER,
+                progress: ManuallyDrop::default(),
+            }
         }
     }
 
@@ -48,19 +68,29 @@ impl Call {
     pub fn start_timed(clock: Clock, deadline: Option<Duration>) -> Self {
         let started = clock.now();
         let deadline = deadline.map_or(Moment::NEVER, |deadline| started.plus(nanos(deadline)));
-        Self { started, deadline, progress: OnceLock::new() }
+        Self { started, deadline, progress: ManuallyDrop::default() }
     }
 
-    /// Runs blocking code as part of an attempt.
-    #[inline(always)]
+    /// Runs a part of an async attempt, under the call's deadline.
+    #[inline]
+    pub fn run_timed<R>(&self, part: impl FnOnce() -> R) -> R {
+        let _deadline = Deadline::set(self.deadline);
+        self.run(part)
+    }
+
+    /// Runs a blocking attempt.
+    #[inline]
     pub fn run<R>(&self, attempt: impl FnOnce() -> R) -> R {
-        frame::enter(Entry::Layer(self), attempt)
+        let layer = Layer::enter(self);
+        let output = attempt();
+        layer.leave();
+        output
     }
 
-    /// Runs one async attempt.
-    #[inline(always)]
+    /// Runs one async attempt, with no deadline to enforce.
+    #[inline]
     pub fn attempt<F: Future>(&self, attempt: F) -> Attempt<'_, F> {
-        Attempt::new(self, attempt)
+        Attempt { call: self, future: attempt }
     }
 
     /// Runs one async attempt, and gives `expired()` instead at `timeout` or the call's deadline.
@@ -77,10 +107,10 @@ impl Call {
     }
 
     /// Judges an attempt. `Some` is the call's result; after `None`, wait and try again.
-    #[inline(always)]
+    #[inline]
     pub fn settle<T, E>(
         &mut self,
-        site: Site<'_>,
+        site: &Site<'_>,
         hooks: &impl Hooks<T, E>,
         view: impl FnOnce(&E) -> View<'_>,
         outcome: Result<T, E>,
@@ -89,67 +119,71 @@ impl Call {
     }
 
     /// [`settle`](Self::settle) for a hedged call, whose failures go to its group first.
-    #[inline(always)]
-    pub(crate) fn settle_by<T, E>(
+    #[inline]
+    pub(crate) fn settle_by<T, E, H: Hooks<T, E>>(
         &mut self,
-        site: Site<'_>,
-        hooks: &impl Hooks<T, E>,
+        site: &Site<'_>,
+        hooks: &H,
         view: impl FnOnce(&E) -> View<'_>,
         outcome: Result<T, E>,
         decide: impl FnOnce(&mut Self, Plan<'_>, &Failure<'_>) -> Option<Duration>,
     ) -> Option<Result<T, E>> {
+        #[cold]
+        fn restore_site(site: &Site<'_>) {
+            restore(LayerName::Policy(site.policy, site.options.function));
+        }
+        // Only the error goes to the cold path, so that a value can stay in registers.
         let (error, is_poll) = match outcome {
             Err(error) => (error, false),
             Ok(value) => match hooks.not_ready(&value) {
                 Some(error) => (error, true),
                 None => {
-                    if !frame::is_empty() {
-                        restore(LayerName::Policy(site.policy, site.options.function));
+                    if layers::any_ledger() {
+                        restore_site(site);
                     }
                     return Some(Ok(value));
                 }
             },
         };
-        let retries = self.should_retry(site, hooks, view, &error, is_poll, decide);
-        if retries { None } else { Some(Err(error)) }
+        self.last_error(site, hooks, view, error, is_poll, decide).map(Err)
     }
 
-    /// Erases the types. There is one copy for each error type and set of hooks, not for each
-    /// function.
+    /// Gives the error back if the call gives up. This erases the types, and has one copy for each
+    /// result type and set of hooks, not for each function.
     #[cold]
     #[inline(never)]
-    fn should_retry<T, E, H: Hooks<T, E>>(
+    fn last_error<T, E, H: Hooks<T, E>>(
         &mut self,
-        site: Site<'_>,
+        site: &Site<'_>,
         hooks: &H,
         view: impl FnOnce(&E) -> View<'_>,
-        error: &E,
+        error: E,
         is_poll: bool,
         decide: impl FnOnce(&mut Self, Plan<'_>, &Failure<'_>) -> Option<Duration>,
-    ) -> bool {
-        let mut failure = if is_poll { Failure::not_ready() } else { Failure::new(view(error)) };
+    ) -> Option<E> {
+        let mut failure = if is_poll { Failure::not_ready() } else { Failure::new(view(&error)) };
         if !is_poll {
             failure.transient = self.take_timed_out().then_some(true);
-            hooks.describe(error, &mut failure);
+            hooks.describe(&error, &mut failure);
         }
         let observer = |event: &_| hooks.on_event(event);
         let plan = Plan {
             budget: hooks.budget(),
             observer: if H::OBSERVES { Some(&observer) } else { None },
-            ..site.into()
+            ..(*site).into()
         };
-        decide(self, plan, &failure).map(|wait| hooks.on_retry(error, wait)).is_some()
+        match decide(self, plan, &failure) {
+            Some(wait) => hooks.on_retry(&error, wait),
+            None => return Some(error),
+        }
+        None
     }
 
     /// Reports that a managed operation succeeded, which gives its host its retries back.
     #[inline]
     pub fn host_answered<H: AsRef<str>>(host: impl FnOnce() -> H) {
-        if !frame::is_empty() {
-            with_outermost(|outermost, depth| {
-                if let Some(progress) = outermost.progress.get() {
-                    progress.ledger.restore(LayerName::Host(host().as_ref(), None), depth);
-                }
-            });
+        if layers::any_ledger() {
+            restore(LayerName::Host(host().as_ref(), None));
         }
     }
 
@@ -162,7 +196,7 @@ impl Call {
     }
 
     /// Waits for the time that was last decided.
-    #[inline(always)]
+    #[inline]
     pub fn wait(&mut self) -> Wait<'_> {
         Wait(self)
     }
@@ -187,14 +221,17 @@ impl Call {
         self.deadline
     }
 
-    /// This call as the layers in a spawned task see it.
-    pub(crate) fn stand_in(&self) -> Self {
-        let mut progress = Box::<Progress>::default();
-        progress.ledger = Arc::clone(self.ledger());
-        Self { progress: progress.into(), ..*self }
+    #[inline]
+    pub(crate) fn has_progress(&self) -> bool {
+        self.progress.get().is_some()
     }
 
-    pub(super) fn ledger(&self) -> &Arc<Ledger> {
+    /// Keeps the ledger that a layer inside this call began for it.
+    pub(crate) fn adopt(&self, ledger: Arc<Ledger>) {
+        self.progress.get_or_init(|| Box::new(Progress { ledger, ..Progress::default() }));
+    }
+
+    pub(crate) fn ledger(&self) -> &Arc<Ledger> {
         &self.progress.get_or_init(Box::default).ledger
     }
 
@@ -204,19 +241,9 @@ impl Call {
     }
 }
 
-/// Lends `act` the outermost enclosing call and the number of enclosing calls, if there are any.
-pub(super) fn with_outermost<R>(act: impl FnOnce(&Call, usize) -> R) -> Option<R> {
-    frame::with_layers(|layers| {
-        layers.zip(1..).last().map(|(outermost, depth)| act(outermost, depth))
-    })
-}
-
 /// A layer that succeeds has its retries again.
-#[inline(never)]
 fn restore(name: LayerName<'_>) {
-    with_outermost(|outermost, depth| {
-        if let Some(progress) = outermost.progress.get() {
-            progress.ledger.restore(name, depth);
-        }
-    });
+    if let Some(ledger) = layers::outermost_ledger() {
+        ledger.restore(name, layers::depth());
+    }
 }

@@ -1,13 +1,13 @@
 //! The one decision: after this failure, wait this long, or give up for this reason. A hedge
 //! is a retry that does not wait for the policy, and often not for a failure either.
 
-use super::{Call, Failure, Options, Plan, Source, call::with_outermost, ledger::LayerName};
+use super::{Call, Failure, Options, Plan, Source, ledger::LayerName};
 use crate::{
     Classify, NamedPolicy, Policy, Prop, Value,
     model::{Builtin, Nanos, PredicateNode, nanos},
     runtime::{
         Budget, Event, Reason, advice,
-        context::frame,
+        context::layers,
         event,
         registry::{Subject, with_rules},
         target::Target,
@@ -151,8 +151,9 @@ impl Call {
         if is_halted {
             return Err(Reason::Halted);
         }
-        let was_spent = |outermost: &Call, depth| outermost.ledger().is_spent(name, depth);
-        if self.progress().failures == 0 && with_outermost(was_spent) == Some(true) {
+        let was_spent =
+            || layers::outermost_ledger().is_some_and(|it| it.is_spent(name, layers::depth()));
+        if self.progress().failures == 0 && was_spent() {
             return Err(Reason::Nested);
         }
 
@@ -163,7 +164,9 @@ impl Call {
             // A running attempt may yet succeed, so the layer is not spent.
             Stop::Exhausted if next == Next::Hedge => Reason::Exhausted,
             Stop::Exhausted => {
-                with_outermost(|outermost, depth| outermost.ledger().spend(name, depth));
+                if let Some(outermost) = layers::ledgers().first() {
+                    outermost.spend(name, layers::depth());
+                }
                 Reason::Exhausted
             }
             Stop::Filtered => filtered(Reason::Filtered, Some(policy), failure),
@@ -211,9 +214,7 @@ impl Call {
 
     /// The time left until this call's deadline or an enclosing one. Only async calls have them.
     fn until_any_deadline(&self) -> Option<Nanos> {
-        let deadline = frame::with_layers(|layers| {
-            layers.map(|call| call.deadline).fold(self.deadline, Ord::min)
-        });
+        let deadline = self.deadline.min(layers::deadline());
         (deadline != Moment::NEVER).then(|| deadline.since(Clock::Async.now()))
     }
 
@@ -270,9 +271,9 @@ fn is_explicit_trap(subject: &Subject<'_>) -> bool {
 /// dependency.
 fn pass_hint_outward(options: &Options, failure: &Failure<'_>) -> Option<Nanos> {
     let hint = nanos(failure.retry_hint().filter(|_| !options.ignore_hints)?);
-    frame::with_layers(|layers| {
-        layers.for_each(|call| call.ledger().hold_until(Clock::Async.now().plus(hint)));
-    });
+    for ledger in layers::ledgers() {
+        ledger.hold_until(Clock::Async.now().plus(hint));
+    }
     Some(hint)
 }
 

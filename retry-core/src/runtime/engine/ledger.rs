@@ -12,7 +12,7 @@ const MAX_SPENT: usize = 1024;
 
 /// The notes that inner layers leave on one enclosing call.
 #[derive(Debug, Default)]
-pub(super) struct Ledger(Mutex<Notes>);
+pub(crate) struct Ledger(Mutex<Notes>);
 
 #[derive(Debug, Default)]
 struct Notes {
@@ -60,11 +60,11 @@ impl Spent {
 }
 
 impl Ledger {
-    pub fn is_spent(&self, name: LayerName<'_>, depth: usize) -> bool {
+    pub(super) fn is_spent(&self, name: LayerName<'_>, depth: usize) -> bool {
         lock(&self.0).spent.iter().any(|spent| spent.is(name, depth))
     }
 
-    pub fn spend(&self, name: LayerName<'_>, depth: usize) {
+    pub(super) fn spend(&self, name: LayerName<'_>, depth: usize) {
         self.restore(name, depth);
         let name = match name {
             LayerName::Policy(policy, path) => SpentName::Policy(policy.clone(), path),
@@ -79,19 +79,19 @@ impl Ledger {
         spent.push_back(Spent { depth, name });
     }
 
-    pub fn restore(&self, name: LayerName<'_>, depth: usize) {
+    pub(super) fn restore(&self, name: LayerName<'_>, depth: usize) {
         lock(&self.0).spent.retain(|spent| !spent.is(name, depth));
     }
 
-    pub fn restore_all(&self) {
+    pub(super) fn restore_all(&self) {
         lock(&self.0).spent.clear();
     }
 
-    pub fn not_before(&self) -> Option<Moment> {
+    pub(super) fn not_before(&self) -> Option<Moment> {
         lock(&self.0).not_before
     }
 
-    pub fn hold_until(&self, moment: Moment) {
+    pub(super) fn hold_until(&self, moment: Moment) {
         let not_before = &mut lock(&self.0).not_before;
         *not_before = (*not_before).max(Some(moment));
     }

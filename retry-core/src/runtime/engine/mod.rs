@@ -23,4 +23,5 @@ mod progress;
 pub use attempt::{Attempt, TimedAttempt, Wait};
 pub use call::Call;
 pub use failure::{Failure, View};
+pub(crate) use ledger::Ledger;
 pub use plan::{Options, Plan, Site, Source};

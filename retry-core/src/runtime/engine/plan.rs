@@ -45,8 +45,8 @@ pub struct Site<'a> {
 
 impl Site<'_> {
     /// A rule may gain a `within` while the first attempt runs.
-    #[inline(always)]
-    pub(super) fn needs_start_time(self) -> bool {
+    #[inline]
+    pub(super) fn needs_start_time(&self) -> bool {
         let Options { reset_after, deadline, rule, .. } = self.options;
         self.policy.is_timed() || reset_after.is_some() || deadline.is_some() || rule.is_some()
     }

@@ -39,7 +39,7 @@ macro_rules! steps {
         impl<E, Mode> Deref for $step<E, Mode> {
             type Target = $next<E, Mode>;
 
-            #[inline(always)]
+            #[inline]
             fn deref(&self) -> &Self::Target {
                 &self.0
             }
@@ -60,7 +60,7 @@ impl<E: Blank> First<E, Tested<true>> {
 }
 
 impl<E: Classify, Mode> Classified<E, Mode> {
-    #[inline(always)]
+    #[inline]
     pub fn view(&self) -> Viewer<E> {
         |error| View::Classified(error)
     }
@@ -68,21 +68,21 @@ impl<E: Classify, Mode> Classified<E, Mode> {
 
 /// `anyhow::Error` without the feature, `eyre::Report` and their like.
 impl<E: AsRef<dyn Error + Send + Sync>, Mode> Report<E, Mode> {
-    #[inline(always)]
+    #[inline]
     pub fn view(&self) -> Viewer<E> {
         |report| View::Sources(report.as_ref())
     }
 }
 
 impl<E: Error + MayGoUnclassified<Mode>, Mode> Sources<E, Mode> {
-    #[inline(always)]
+    #[inline]
     pub fn view(&self) -> Viewer<E> {
         |error| error.source().map_or(View::OPAQUE, View::Sources)
     }
 }
 
 impl<E: MayGoUnclassified<Mode>, Mode> Opaque<E, Mode> {
-    #[inline(always)]
+    #[inline]
     pub fn view(&self) -> Viewer<E> {
         opaque
     }

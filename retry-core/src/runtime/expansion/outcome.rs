@@ -11,7 +11,7 @@ use crate::{
         },
     },
 };
-use std::{ops::Deref, time::Duration};
+use std::{marker::PhantomData, ops::Deref, time::Duration};
 
 /// A `Result`, under any alias.
 #[diagnostic::on_unimplemented(
@@ -30,12 +30,12 @@ impl<T, E> IsResult for Result<T, E> {
     type Value = T;
     type Error = E;
 
-    #[inline(always)]
+    #[inline]
     fn into_result(self) -> Self {
         self
     }
 
-    #[inline(always)]
+    #[inline]
     fn from_result(result: Self) -> Self {
         result
     }
@@ -50,25 +50,25 @@ pub struct Outcome<R, T, E, H = (), A = Result<T, E>> {
     declared: Declared<R, T, E>,
 }
 
-/// Turns a result back into the function's return type.
+/// The function's return type, and the two halves of it.
 #[derive(Debug)]
-pub struct Declared<R, T, E>(fn(Result<T, E>) -> R);
+pub struct Declared<R, T, E>(PhantomData<fn(T, E) -> R>);
 
 impl<R, T, E> Outcome<R, T, E> {
     /// Takes what the body gave.
-    #[inline(always)]
+    #[inline]
     pub fn new(returned: R) -> Self
     where
         R: IsResult<Value = T, Error = E>,
     {
-        Self { result: returned.into_result(), hooks: (), declared: Declared(R::from_result) }
+        Self { result: returned.into_result(), hooks: (), declared: Declared(PhantomData) }
     }
 }
 
 macro_rules! options {
     ($($name:ident $hook:ident ($($bounds:tt)*);)*) => {$(
         #[doc = concat!("The `", stringify!($name), "` key.")]
-        #[inline(always)]
+        #[inline]
         pub fn $name<F>(self, hook: F) -> Outcome<R, T, E, (H, $hook<F>), A> where $($bounds)* {
             self.with($hook(hook))
         }
@@ -86,34 +86,34 @@ impl<R, T, E, H, A> Outcome<R, T, E, H, A> {
     }
 
     /// The `any_error` key.
-    #[inline(always)]
+    #[inline]
     pub fn any_error(self) -> Outcome<R, T, E, (H, AnyError), A> {
         self.with(AnyError)
     }
 
     /// The `budget` key.
-    #[inline(always)]
+    #[inline]
     pub fn budget(self, budget: &Budget) -> Outcome<R, T, E, (H, WithBudget<&Budget>), A> {
         self.with(WithBudget(budget))
     }
 
-    #[inline(always)]
+    #[inline]
     fn with<N>(self, next: N) -> Outcome<R, T, E, (H, N), A> {
         Outcome { result: self.result, hooks: (self.hooks, next), declared: self.declared }
     }
 
     /// Where the search for the way to classify `E` starts.
-    #[inline(always)]
+    #[inline]
     pub fn classifier<Mode>(&self) -> dispatch::First<E, Mode> {
         dispatch::First::NEW
     }
 }
 
-impl<R, T, E, H: Hooks<T, E>> Outcome<R, T, E, H> {
+impl<R: IsResult<Value = T, Error = E>, T, E, H: Hooks<T, E>> Outcome<R, T, E, H> {
     /// See [`Call::settle`].
-    #[inline(always)]
-    pub fn settle(self, call: &mut Call, site: Site<'_>, view: fn(&E) -> View<'_>) -> Option<R> {
-        call.settle(site, &self.hooks, view, self.result).map(self.declared.0)
+    #[inline]
+    pub fn settle(self, call: &mut Call, site: &Site<'_>, view: fn(&E) -> View<'_>) -> Option<R> {
+        call.settle(site, &self.hooks, view, self.result).map(R::from_result)
     }
 }
 
@@ -128,21 +128,21 @@ impl<R, T, E, H> Deref for Outcome<R, T, E, H> {
 impl<R, T, E> Declared<R, T, E> {
     /// Method lookup gets here only past an option that does not fit. That has drawn a compile
     /// error at its own place, and this keeps it from drawing a second one.
-    pub fn settle(&self, _: &mut Call, _: Site<'_>, _: fn(&E) -> View<'_>) -> Option<R> {
+    pub fn settle(&self, _: &mut Call, _: &Site<'_>, _: fn(&E) -> View<'_>) -> Option<R> {
         unreachable!("a program that calls this does not compile")
     }
 }
 
 impl<R, T, E, A> Outcome<R, T, E, (), A> {
     /// Takes the body of a `hedged` function, as a closure.
-    #[inline(always)]
+    #[inline]
     pub fn hedged<F>(body: A) -> Self
     where
         A: Fn() -> F,
         F: Future<Output = R>,
         R: IsResult<Value = T, Error = E>,
     {
-        Self { result: body, hooks: (), declared: Declared(R::from_result) }
+        Self { result: body, hooks: (), declared: Declared(PhantomData) }
     }
 }
 
@@ -152,7 +152,7 @@ impl<R, T, E, H: Hooks<T, E>, A: Fn() -> F, F: Future<Output = R>> Outcome<R, T,
     pub async fn race(
         self,
         hedge: &Hedge,
-        site: Site<'_>,
+        site: &Site<'_>,
         view: fn(&E) -> View<'_>,
         expired: Expired<T, E>,
     ) -> R
@@ -160,7 +160,7 @@ impl<R, T, E, H: Hooks<T, E>, A: Fn() -> F, F: Future<Output = R>> Outcome<R, T,
         R: IsResult<Value = T, Error = E>,
     {
         let attempt = || async { (self.result)().await.into_result() };
-        let Site { policy, options, .. } = site;
+        let Site { policy, options, .. } = *site;
         let call = drive_hedged(hedge, policy, options, &self.hooks, view, expired, attempt);
         R::from_result(call.await)
     }

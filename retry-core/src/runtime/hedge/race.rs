@@ -83,7 +83,8 @@ where
         cx: &mut Context<'_>,
     ) -> Poll<Option<F::Output>> {
         loop {
-            let (ended, outcome) = match self.call.run(|| attempts.as_mut().take_finished(cx)) {
+            let (ended, outcome) = match self.call.run_timed(|| attempts.as_mut().take_finished(cx))
+            {
                 Some(finished) => finished,
                 None => match ready!(self.poll_time(attempts.as_mut(), alarm, cx)) {
                     Some(expired) => expired,
@@ -107,7 +108,8 @@ where
                 }
             }
             if others_run {
-                self.call.run(|| attempts.count_losers(ended, &self.group.hedge.counters, cx));
+                self.call
+                    .run_timed(|| attempts.count_losers(ended, &self.group.hedge.counters, cx));
             }
             return Poll::Ready(result);
         }
@@ -140,7 +142,7 @@ where
 
     #[inline]
     fn start_attempt(&mut self) -> F {
-        self.call.run(|| (self.attempt)(self.call))
+        self.call.run_timed(|| (self.attempt)(self.call))
     }
 
     #[inline]

@@ -54,7 +54,7 @@ impl<'a, H, T, E> Scheduled<'a, H, T, E> {
         F: Future<Output = Result<T, E>>,
     {
         async move {
-            let call = &mut Call::start(self.site, self.hooks);
+            let call = &mut Call::start(&self.site, self.hooks);
             let group = Group::new(hedge, retries);
             Race { group, call, referee: &self, attempt: |_: &Call| attempt() }.run().await
         }
@@ -78,7 +78,7 @@ impl<T, E, H: Hooks<T, E>> Referee<Result<T, E>> for &Scheduled<'_, H, T, E> {
         outcome: Result<T, E>,
         decide: impl FnOnce(&mut Call, Plan<'_>, &Failure<'_>) -> Option<Duration>,
     ) -> Option<Result<T, E>> {
-        call.settle_by(self.site, self.hooks, self.view, outcome, decide)
+        call.settle_by(&self.site, self.hooks, self.view, outcome, decide)
     }
 
     fn with_plan<R>(&self, act: impl FnOnce(Plan<'_>) -> R) -> R {

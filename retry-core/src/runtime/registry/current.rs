@@ -10,29 +10,21 @@ use crate::{
 };
 
 fn with_registry<R>(act: impl FnOnce(&Registry) -> R) -> R {
-    frame::with_entries(|mut entries| {
-        let entered = Iterator::find_map(&mut entries, |entry| match entry {
-            Entry::Registry(registry) => Some(registry),
-            _ => None,
-        });
-        act(entered.unwrap_or_else(|| Registry::global()))
-    })
+    act(frame::registry().as_ref().unwrap_or_else(|| Registry::global()))
 }
 
 pub(crate) fn with_rules<R>(read: impl FnOnce(&Rules) -> R) -> R {
     let mut scoped: Vec<ScopedRule> = Vec::new();
-    frame::with_entries(|entries| {
-        for entry in entries {
-            let (rule, function) = match entry {
-                Entry::Rule(rule) => (rule.clone(), None),
-                Entry::Override(site) => ((site.rule)(), Some(site.function)),
-                _ => continue,
-            };
-            if scoped.iter().all(|inner| inner.rule.name() != rule.name()) {
-                scoped.push(ScopedRule { has_last_word: function == Some(rule.name()), rule });
-            }
+    for entry in frame::rules() {
+        let (rule, function) = match entry {
+            Entry::Rule(rule) => (rule, None),
+            Entry::Override(site) => ((site.rule)(), Some(site.function)),
+            _ => continue,
+        };
+        if scoped.iter().all(|inner| inner.rule.name() != rule.name()) {
+            scoped.push(ScopedRule { has_last_word: function == Some(rule.name()), rule });
         }
-    });
+    }
     read(&Rules::new(with_registry(|registry| registry.0.snapshot.load()), scoped))
 }
 

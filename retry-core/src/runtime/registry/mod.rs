@@ -24,10 +24,7 @@ pub use watch::Watch;
 
 use super::{
     Scoped,
-    context::{
-        Owned,
-        frame::{self, Entry},
-    },
+    context::frame::{self, Entry},
     lock,
 };
 use crate::{Classify, Fault, Mismatch, NamedPolicy};
@@ -143,12 +140,12 @@ impl Registry {
 
     /// Runs `code` with this as the current registry.
     pub fn enter<R>(&self, code: impl FnOnce() -> R) -> R {
-        frame::enter(Entry::Registry(self), code)
+        frame::enter(Entry::Registry(self.clone()), code)
     }
 
     /// Runs `future` with this as the current registry.
     pub fn enter_async<F: Future>(&self, future: F) -> Scoped<F> {
-        Scoped::new(Owned::Registry(self.clone()), future)
+        Scoped::new(Entry::Registry(self.clone()), future)
     }
 
     fn read<R>(&self, read: impl FnOnce(&Rules) -> R) -> R {

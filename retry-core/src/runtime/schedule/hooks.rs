@@ -13,13 +13,13 @@ pub trait Hooks<T, E> {
     const OBSERVES: bool = false;
 
     #[doc(hidden)]
-    #[inline(always)]
+    #[inline]
     fn not_ready(&self, _: &T) -> Option<E> {
         None
     }
 
     #[doc(hidden)]
-    #[inline(always)]
+    #[inline]
     fn budget(&self) -> Option<&Budget> {
         None
     }
@@ -39,12 +39,12 @@ impl<T, E> Hooks<T, E> for () {}
 impl<T, E, A: Hooks<T, E>, B: Hooks<T, E>> Hooks<T, E> for (A, B) {
     const OBSERVES: bool = A::OBSERVES || B::OBSERVES;
 
-    #[inline(always)]
+    #[inline]
     fn not_ready(&self, value: &T) -> Option<E> {
         self.0.not_ready(value).or_else(|| self.1.not_ready(value))
     }
 
-    #[inline(always)]
+    #[inline]
     fn budget(&self) -> Option<&Budget> {
         self.1.budget().or(self.0.budget())
     }

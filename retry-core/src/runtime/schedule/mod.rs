@@ -113,7 +113,7 @@ impl Policy {
         drive_async::<_, _, ByClassify, Untimed, _>(self, &Options::NONE, &(), attempt)
     }
 
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub(crate) fn expect_valid(&self) {
         #[cold]
@@ -208,10 +208,10 @@ fn drive<T, E, C: Classifier<E>>(
     mut attempt: impl FnMut() -> Result<T, E>,
 ) -> Result<T, E> {
     let site = Site { policy, options, clock: Clock::Blocking };
-    let mut call = Call::start(site, hooks);
+    let mut call = Call::start(&site, hooks);
     loop {
         let outcome = call.run(&mut attempt);
-        if let Some(result) = call.settle(site, hooks, C::view, outcome) {
+        if let Some(result) = call.settle(&site, hooks, C::view, outcome) {
             return result;
         }
         call.sleep();
@@ -228,16 +228,16 @@ fn drive_async<T, E, C: Classifier<E>, M: Timing<T, E>, F: Future<Output = Resul
     mut attempt: impl FnMut() -> F,
 ) -> impl Future<Output = Result<T, E>> {
     async move {
-        let mut call = Call::start(Site { policy, options, clock: Clock::Async }, hooks);
+        let mut call = Call::start(&Site { policy, options, clock: Clock::Async }, hooks);
         loop {
             let outcome = if let Some(expired) = M::EXPIRED {
-                let future = call.run(&mut attempt);
+                let future = call.run_timed(&mut attempt);
                 call.attempt_timed(options.timeout, expired, future).await
             } else {
                 call.attempt(call.run(&mut attempt)).await
             };
             let site = Site { policy, options, clock: Clock::Async };
-            if let Some(result) = call.settle(site, hooks, C::view, outcome) {
+            if let Some(result) = call.settle(&site, hooks, C::view, outcome) {
                 return result;
             }
             call.wait().await;
