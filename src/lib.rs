@@ -14,6 +14,8 @@ pub use semantic_retry_core::Watch;
 #[cfg(feature = "manifest")]
 pub use semantic_retry_core::{LoadError, Source};
 
+#[cfg(feature = "golem")]
+pub mod golem;
 #[cfg(all(doctest, feature = "macros"))]
 mod guides;
 #[cfg(feature = "macros")]

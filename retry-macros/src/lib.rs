@@ -4,6 +4,7 @@
 mod attribute;
 mod derive;
 mod errors;
+mod golem;
 #[cfg(feature = "manifest")]
 mod include_rules;
 mod literal;

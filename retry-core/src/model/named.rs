@@ -84,6 +84,11 @@ impl NamedPolicy {
         &self.0.policy
     }
 
+    #[cfg(feature = "golem")]
+    pub(crate) const fn const_strategy(&self) -> &Policy {
+        &self.0.const_get().policy
+    }
+
     /// The condition under which the rule applies.
     #[inline]
     pub fn applicability(&self) -> &Predicate {

@@ -15,10 +15,15 @@ impl<T> Shared<T> {
         Self::Counted(Arc::new(value))
     }
 
-    /// `clone` for constant evaluation, where no `Arc` can exist.
+    /// `clone` for constant evaluation.
     pub(crate) const fn const_clone(&self) -> Self {
+        Self::Static(self.const_get())
+    }
+
+    /// `deref` for constant evaluation, where no `Arc` can exist.
+    pub(crate) const fn const_get(&self) -> &'static T {
         match self {
-            Self::Static(value) => Self::Static(value),
+            Self::Static(value) => value,
             Self::Counted(_) => panic!("not a compile-time value"),
         }
     }

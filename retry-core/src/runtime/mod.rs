@@ -6,6 +6,8 @@ pub mod context;
 pub mod engine;
 mod event;
 pub mod expansion;
+#[cfg(feature = "golem")]
+pub mod golem;
 pub mod hedge;
 mod operation;
 pub mod registry;

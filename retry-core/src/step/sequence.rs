@@ -37,6 +37,10 @@ impl Policy {
     /// ```
     #[inline]
     pub fn delays(&self) -> Delays {
+        #[cfg(feature = "golem")]
+        let random = crate::runtime::golem::Host::current()
+            .map_or_else(fastrand::Rng::new, |host| fastrand::Rng::with_seed((host.random)()));
+        #[cfg(not(feature = "golem"))]
         let random = fastrand::Rng::new();
         Delays { sequence: self.sequence(), elapsed: 0, stall: Stall::default(), random }
     }

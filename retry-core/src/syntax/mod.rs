@@ -13,7 +13,7 @@ mod parser;
 pub(crate) mod print;
 mod words;
 
-#[cfg(any(feature = "serde", feature = "manifest"))]
+#[cfg(any(feature = "serde", feature = "manifest", feature = "golem"))]
 pub(crate) use diagnostic::abridge;
 pub use diagnostic::{Diagnostic, ParseError, Span, nearest};
 pub use duration::parse_duration;

@@ -51,6 +51,12 @@ impl Function {
         Some(Self { lead, signature, inner_attributes, body })
     }
 
+    /// Puts `statements` before whichever body the function is given.
+    pub fn starting_with(mut self, statements: Option<TokenStream>) -> Self {
+        self.inner_attributes.extend(statements);
+        self
+    }
+
     /// The function with `statements` for a body.
     pub fn with_body(&self, statements: TokenStream) -> TokenStream {
         let Self { lead, signature, inner_attributes, .. } = self;

@@ -3,6 +3,7 @@
 mod body;
 mod consumed;
 mod function;
+mod hosted;
 mod keys;
 mod overriding;
 mod params;
@@ -10,7 +11,7 @@ mod rerun;
 mod returns;
 mod settings;
 
-use crate::errors::Errors;
+use crate::{errors::Errors, golem};
 use function::Function;
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -20,9 +21,10 @@ pub fn expand(args: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
     let settings = Settings::read(args, &mut errors);
     let function = Function::parse(item.clone(), &mut errors);
+    let function = function.map(|it| it.starting_with(golem::connection(&settings.krate)));
     let expansion = function.and_then(|function| match settings.keys.has("rerun") {
         true => rerun::expand(&settings, function, &mut errors),
-        false => errors.is_empty().then(|| overriding::expand(&settings, &function)),
+        false => errors.is_empty().then(|| overriding::expand(&settings, function)),
     });
     expansion.unwrap_or_else(|| {
         // With the item as it was, its callers draw no errors and editors keep completing.

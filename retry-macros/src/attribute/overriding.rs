@@ -3,6 +3,7 @@
 use super::{
     body::wrap_returned_async_block,
     function::{Function, regroup},
+    hosted,
     returns::{Returns, Style, typed_tail},
     settings::{PolicySource, Settings},
 };
@@ -10,7 +11,8 @@ use proc_macro2::{Group, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::{ReturnType, spanned::Spanned};
 
-pub fn expand(settings: &Settings, function: &Function) -> TokenStream {
+pub fn expand(settings: &Settings, function: Function) -> TokenStream {
+    let function = function.starting_with(hosted::check(settings));
     let krate = &settings.krate;
     let label = function.label();
     let rule = rule(settings, &label);

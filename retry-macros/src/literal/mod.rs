@@ -5,7 +5,7 @@ mod source;
 
 pub use codegen::{Codegen, duration};
 
-use crate::errors::Errors;
+use crate::{errors::Errors, golem};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
 use semantic_retry_core::{
@@ -32,7 +32,11 @@ pub fn expand(input: TokenStream) -> TokenStream {
     codegen.refuse_const_sets(&expr, &mut errors);
 
     if errors.is_empty() {
-        return codegen.value(&expr);
+        let value = codegen.value(&expr);
+        return match golem::connection(&krate) {
+            Some(connection) => quote!({ #connection #value }),
+            None => value,
+        };
     }
     // The last `compile_error!` is the block's value, and has whichever type is expected of it.
     let errors = errors.into_tokens();

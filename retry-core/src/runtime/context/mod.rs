@@ -1,6 +1,7 @@
 //! What surrounds the running code: scoped rules, a registry, a clock and enclosing retry layers.
 
 pub(super) mod frame;
+mod hosted;
 pub(super) mod layers;
 mod scope;
 

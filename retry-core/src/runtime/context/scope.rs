@@ -1,6 +1,9 @@
 //! Rules that last for one call.
 
-use super::frame::{self, Entry, Innermost, Record};
+use super::{
+    frame::{self, Entry, Innermost, Record},
+    hosted::Hosted,
+};
 use crate::{NamedPolicy, runtime::advice};
 use pin_project_lite::pin_project;
 use std::{
@@ -150,6 +153,8 @@ impl Override {
     /// Runs the body of a blocking function.
     #[inline]
     pub fn run<R>(&'static self, body: impl FnOnce() -> R) -> R {
+        let mut hosted = Hosted::default();
+        hosted.begin(self);
         let _innermost = Innermost::set(Some(self));
         let output = body();
         advice::override_ended(self.function);
@@ -159,7 +164,7 @@ impl Override {
     /// Wraps the body of an async function.
     #[inline]
     pub fn wrap<F: Future>(&'static self, body: F) -> Overridden<F> {
-        Overridden { site: self, body }
+        Overridden { site: self, body, hosted: Hosted::default() }
     }
 }
 
@@ -171,6 +176,7 @@ pin_project! {
         site: &'static Override,
         #[pin]
         body: F,
+        hosted: Hosted,
     }
 }
 
@@ -180,8 +186,10 @@ impl<F: Future> Future for Overridden<F> {
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
         let this = self.project();
+        this.hosted.begin(this.site);
         let _innermost = Innermost::set(Some(this.site));
         let output = ready!(this.body.poll(cx));
+        this.hosted.end();
         advice::override_ended(this.site.function);
         Poll::Ready(output)
     }

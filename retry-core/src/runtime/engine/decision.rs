@@ -259,7 +259,10 @@ fn consult_rules(
                 rules.choose(subject).map_err(|it| Reason::Mismatch(it.property().into()))?
             }
         };
-        Ok((rule.cloned(), rules.is_halted(subject)))
+        let rule = rule.cloned();
+        #[cfg(feature = "golem")]
+        let rule = rule.or_else(|| crate::runtime::golem::tuned_rule(plan.options.rule?));
+        Ok((rule, rules.is_halted(subject)))
     })
 }
 

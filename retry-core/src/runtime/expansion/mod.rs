@@ -4,12 +4,14 @@ mod dispatch;
 mod fields;
 mod outcome;
 
+#[cfg(feature = "golem")]
+pub use super::golem::fit;
 pub use super::{
     context::Override,
     engine::{Call, Options, Site},
     time::Clock,
 };
-pub use crate::classify::status_shows_no_effect;
+pub use crate::{__on_golem as on_golem, classify::status_shows_no_effect};
 pub use dispatch::{Described, Tested, Untested};
 pub use fields::{FieldHint, FieldStatus, FieldValue};
 pub use outcome::Outcome;

@@ -1,6 +1,9 @@
 //! Clocks, sleep and randomness: virtual inside a `VirtualClock`, and the platform's otherwise.
 
+#[cfg_attr(target_family = "wasm", path = "wasm.rs")]
 mod platform;
+#[cfg(any(target_family = "wasm", test))]
+mod polled;
 
 use super::{context::frame, testing::VirtualClock};
 use crate::model::{Nanos, nanos};

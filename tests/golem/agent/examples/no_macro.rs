@@ -1,0 +1,3 @@
+use semantic_retry::Policy;
+
+pub static NEVER: Policy = Policy::never();
