@@ -13,4 +13,5 @@ pages! {
     rules "../docs/rules.md";
     #[cfg(feature = "tokio")]
     hedging "../docs/hedging.md";
+    budgets "../docs/budgets.md";
 }

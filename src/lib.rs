@@ -13,6 +13,18 @@ pub use semantic_retry_core::{Hedge, HedgeStats, Hedged, Singleflight};
 pub use semantic_retry_core::Watch;
 #[cfg(feature = "manifest")]
 pub use semantic_retry_core::{LoadError, Source};
+#[cfg(feature = "_adapter")]
+mod adapter;
+#[cfg(feature = "reqwest")]
+pub mod reqwest;
+#[cfg(feature = "sqlx")]
+pub mod sqlx;
+#[cfg(feature = "tonic")]
+pub mod tonic;
+#[cfg(feature = "tower")]
+pub mod tower;
+#[cfg(any(feature = "reqwest", feature = "tower"))]
+pub use {adapter::http::Idempotent, semantic_retry_core::StatusError};
 
 #[cfg(feature = "golem")]
 pub mod golem;

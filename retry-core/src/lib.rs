@@ -20,6 +20,10 @@ mod step;
 pub mod syntax;
 
 pub use check::{Finding, FindingKind};
+#[cfg(feature = "http")]
+pub use classify::StatusError;
+#[cfg(feature = "sqlx")]
+pub use classify::TransactionError;
 pub use classify::{Classify, NotReady, Permanent, Properties, TimedOut};
 pub use model::{Fault, NamedPolicy, Policy, Predicate, Prop, Value, constant};
 pub use step::{Delays, Mismatch, Sequence};

@@ -1,6 +1,6 @@
 //! Classifying a type-erased error by the known types in its source chain.
 
-use super::{Classify, NotReady, Permanent, TimedOut, std_types::IoKind};
+use super::{Classify, NotReady, Permanent, TimedOut, foreign, std_types::IoKind};
 use crate::Value;
 use std::{error::Error, io, iter, time::Duration};
 
@@ -51,18 +51,12 @@ fn next_link<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a (dyn Error + 's
     } else if let Some(error) = error.downcast_ref::<Permanent>() {
         Some(error.get_ref())
     } else {
-        error.source()
+        foreign::hidden_source(error).or_else(|| error.source())
     }
 }
 
 /// One link, on its own: what it wraps comes later in the walk.
 fn known_type<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a dyn Classify> {
-    fn cast<'a, T: Error + Classify + 'static>(
-        error: &'a (dyn Error + 'static),
-    ) -> Option<&'a dyn Classify> {
-        error.downcast_ref::<T>().map(|error| error as _)
-    }
-
     struct PermanentLink;
     impl Classify for PermanentLink {
         fn is_permanent(&self) -> bool {
@@ -76,5 +70,14 @@ fn known_type<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a dyn Classify> 
     if error.is::<Permanent>() || error.is::<Box<Permanent>>() {
         return Some(&PermanentLink);
     }
-    cast::<TimedOut>(error).or_else(|| cast::<NotReady>(error))
+    cast::<TimedOut>(error)
+        .or_else(|| cast::<NotReady>(error))
+        .or_else(|| foreign::known_type(error))
+}
+
+/// `error` as a link that speaks for itself, if it is a `T`.
+pub(super) fn cast<'a, T: Error + Classify + 'static>(
+    error: &'a (dyn Error + 'static),
+) -> Option<&'a dyn Classify> {
+    error.downcast_ref::<T>().map(|error| error as _)
 }

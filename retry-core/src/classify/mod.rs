@@ -1,11 +1,16 @@
 //! What a failure is.
 
 mod chain;
+mod foreign;
 mod markers;
 mod properties;
 mod std_types;
 
 use chain::Chain;
+#[cfg(feature = "http")]
+pub use foreign::StatusError;
+#[cfg(feature = "sqlx")]
+pub use foreign::TransactionError;
 pub use markers::{NotReady, Permanent, TimedOut};
 pub use properties::Properties;
 

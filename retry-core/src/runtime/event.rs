@@ -1,6 +1,6 @@
 //! What happened after a failure, for observers.
 
-use std::{fmt, time::Duration};
+use std::{cell::LazyCell, fmt, time::Duration};
 
 /// One retry, or one decision to give up.
 ///
@@ -31,6 +31,9 @@ pub struct Event {
     pub(super) host: Option<String>,
     pub(super) error_type: Option<String>,
     pub(super) status_code: Option<i64>,
+    pub(super) grpc_code: Option<String>,
+    pub(super) sql_state: Option<String>,
+    pub(super) db_type: Option<String>,
 }
 
 /// Why a call gave up.
@@ -109,12 +112,25 @@ impl Event {
     pub fn status_code(&self) -> Option<i64> {
         self.status_code
     }
+
+    /// The failure's `grpc-code`.
+    pub fn grpc_code(&self) -> Option<&str> {
+        self.grpc_code.as_deref()
+    }
+
+    /// The failure's `sql-state`.
+    pub fn sql_state(&self) -> Option<&str> {
+        self.sql_state.as_deref()
+    }
 }
 
 /// Hands an event to whoever listens, and builds it only then.
 pub(super) fn publish(observer: Option<&dyn Fn(&Event)>, event: impl FnOnce() -> Event) {
+    let event = LazyCell::new(event);
+    #[cfg(any(feature = "metrics", feature = "tracing"))]
+    super::telemetry::publish(&event);
     if let Some(observer) = observer {
-        observer(&event());
+        observer(&event);
     }
 }
 

@@ -14,6 +14,8 @@ pub mod registry;
 pub mod schedule;
 pub mod singleflight;
 mod target;
+#[cfg(any(feature = "metrics", feature = "tracing"))]
+mod telemetry;
 pub mod testing;
 pub mod time;
 

@@ -116,6 +116,9 @@ impl Call {
             host: text(Prop::URI_HOST),
             error_type: text(Prop::ERROR_TYPE),
             status_code: subject.get(&Prop::STATUS_CODE).as_ref().and_then(Value::to_integer),
+            grpc_code: text(Prop::GRPC_CODE),
+            sql_state: text(Prop::SQL_STATE),
+            db_type: text(Prop::DB_TYPE),
         });
         wait
     }

@@ -1,12 +1,12 @@
 //! A cap on retries as a share of calls.
 
+mod balance;
+
+use balance::TOKEN;
 use std::{
     fmt,
     sync::atomic::{AtomicU64, Ordering::Relaxed},
 };
-
-/// Tokens are counted in millionths.
-const TOKEN: u64 = 1_000_000;
 
 /// Limits retries to a share of calls, so that an outage does not multiply the load.
 ///
@@ -49,20 +49,17 @@ impl Budget {
         (self.balance.load(Relaxed) / TOKEN) as u32
     }
 
-    /// Credits one call. A full budget is only read, so healthy traffic does not contend for it.
+    /// Credits one call.
     #[doc(hidden)]
     #[inline]
     pub fn earn(&self) {
-        let _ = self.balance.fetch_update(Relaxed, Relaxed, |balance| {
-            (balance < self.capacity)
-                .then(|| balance.saturating_add(self.income).min(self.capacity))
-        });
+        balance::earn(&self.balance, self.income, self.capacity);
     }
 
-    /// Checks for a token and takes it in one step.
+    /// Takes a token, if there is one.
     #[doc(hidden)]
     pub fn try_spend(&self) -> bool {
-        self.balance.fetch_update(Relaxed, Relaxed, |balance| balance.checked_sub(TOKEN)).is_ok()
+        balance::try_spend(&self.balance)
     }
 }
 

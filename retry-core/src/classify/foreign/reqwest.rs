@@ -1,0 +1,52 @@
+//! reqwest's and reqwest-middleware's errors.
+
+use super::{Link, status};
+use crate::{
+    Classify, Value,
+    classify::{Chain, chain::cast, error_type, forward_classify},
+};
+use std::error::Error;
+
+/// It never says that an attempt had no effect: a connection that is refused after a redirect gives
+/// the same error, with the same URL, as one that is refused at once.
+#[diagnostic::do_not_recommend]
+impl Classify for reqwest::Error {
+    fn property(&self, name: &str) -> Option<Value<'_>> {
+        if let Some(code) = self.status() {
+            return status::property(code, name);
+        }
+        if name != "error-type" {
+            return None;
+        }
+        if self.is_timeout() {
+            return error_type(name, "transient");
+        }
+        let fallback = if self.is_builder() { "validation" } else { "other" };
+        let cause = self.source().and_then(|cause| Chain(cause).property(name));
+        cause.or(Some(Value::text(fallback)))
+    }
+
+    fn is_permanent(&self) -> bool {
+        self.source().is_some_and(Classify::is_permanent)
+    }
+}
+
+forward_classify! {
+    [] reqwest_middleware::Error => |error| Chain(error);
+}
+
+pub(super) fn wrapped(error: &reqwest_middleware::Error) -> Link<'_> {
+    match error {
+        reqwest_middleware::Error::Middleware(error) => &**error,
+        reqwest_middleware::Error::Reqwest(error) => error,
+    }
+}
+
+pub(super) fn known_type(error: Link<'_>) -> Option<&dyn Classify> {
+    // A middleware can fail after the request was sent, so its error cannot speak for the attempt.
+    // A link that says nothing, ahead of that error, sees to it.
+    if error.is::<reqwest_middleware::Error>() {
+        return Some(&());
+    }
+    cast::<reqwest::Error>(error)
+}

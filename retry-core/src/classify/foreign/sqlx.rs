@@ -1,0 +1,125 @@
+//! sqlx's errors, and the error of a transaction.
+
+use super::Link;
+use crate::{
+    Classify, Value,
+    classify::{chain::cast, error_type},
+};
+use sqlx::postgres::PgDatabaseError;
+use std::{borrow::Cow, error::Error, fmt};
+
+/// SQLite's codes are shorter, and are not SQLSTATEs.
+fn sql_state(error: &sqlx::Error) -> Option<Cow<'_, str>> {
+    error.as_database_error()?.code().filter(|code| code.len() == 5)
+}
+
+/// A serialization failure or a deadlock, for which the server rolls the transaction back.
+fn is_conflict(state: &str) -> bool {
+    matches!(state, "40001" | "40P01")
+}
+
+fn kind_of_state(state: &str) -> &'static str {
+    match state {
+        _ if is_conflict(state) => "transient",
+        // No connection, too many, or a server that is stopping or starting.
+        "08000" | "08001" | "08003" | "08004" | "08006" | "53300" | "57P01" | "57P02" | "57P03" => {
+            "transient"
+        }
+        "28000" | "28P01" => "authentication",
+        _ => "database",
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Classify for sqlx::Error {
+    fn property(&self, name: &str) -> Option<Value<'_>> {
+        match (name, self) {
+            ("sql-state", _) => sql_state(self).map(Value::from),
+            ("db-type", Self::Database(error)) => {
+                error.try_downcast_ref::<PgDatabaseError>().map(|_| Value::text("postgres"))
+            }
+            (_, Self::Io(error)) => error.property(name),
+            (_, Self::Database(_)) => {
+                error_type(name, sql_state(self).as_deref().map_or("database", kind_of_state))
+            }
+            (_, Self::PoolTimedOut) => error_type(name, "transient"),
+            (_, Self::RowNotFound) => error_type(name, "not-found"),
+            (_, Self::Configuration(_) | Self::InvalidArgument(_)) => {
+                error_type(name, "validation")
+            }
+            _ => error_type(name, "other"),
+        }
+    }
+
+    fn had_no_effect(&self) -> bool {
+        match self {
+            Self::PoolTimedOut => true,
+            Self::Io(error) => error.had_no_effect(),
+            _ => sql_state(self).is_some_and(|state| is_conflict(&state)),
+        }
+    }
+}
+
+/// Why a transaction is not known to have committed.
+///
+/// Both variants print a summary, and give sqlx's error as their source.
+#[derive(Debug)]
+pub enum TransactionError {
+    /// Nothing was committed.
+    RolledBack(sqlx::Error),
+    /// `COMMIT` was sent and no verdict came back, so the transaction may have committed. This is
+    /// permanent: no enclosing schedule or `rerun` function that can see it runs again.
+    OutcomeUnknown(sqlx::Error),
+}
+
+impl TransactionError {
+    /// sqlx's own error.
+    pub fn get_ref(&self) -> &sqlx::Error {
+        let (Self::RolledBack(error) | Self::OutcomeUnknown(error)) = self;
+        error
+    }
+}
+
+/// For `?` on the statements inside a transaction.
+impl From<sqlx::Error> for TransactionError {
+    fn from(error: sqlx::Error) -> Self {
+        Self::RolledBack(error)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Classify for TransactionError {
+    fn property(&self, name: &str) -> Option<Value<'_>> {
+        let verdict = error_type(name, "permanent").filter(|_| self.is_permanent());
+        verdict.or_else(|| self.get_ref().property(name))
+    }
+
+    fn is_permanent(&self) -> bool {
+        matches!(self, Self::OutcomeUnknown(_))
+    }
+
+    fn had_no_effect(&self) -> bool {
+        matches!(self, Self::RolledBack(_))
+    }
+}
+
+impl fmt::Display for TransactionError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::RolledBack(_) => "the transaction was not committed",
+            Self::OutcomeUnknown(_) => {
+                "COMMIT got no verdict, so the transaction may have committed"
+            }
+        })
+    }
+}
+
+impl Error for TransactionError {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        Some(self.get_ref())
+    }
+}
+
+pub(super) fn known_type(error: Link<'_>) -> Option<&dyn Classify> {
+    cast::<sqlx::Error>(error).or_else(|| cast::<TransactionError>(error))
+}

@@ -1,0 +1,84 @@
+//! An HTTP error status, with its `Retry-After`.
+
+use crate::{Classify, Value, classify::error_type};
+use http::{
+    HeaderMap, StatusCode,
+    header::{DATE, RETRY_AFTER},
+};
+use std::{
+    error::Error,
+    fmt,
+    time::{Duration, SystemTime},
+};
+
+/// An HTTP status of 400 or more, with the wait that its `Retry-After` asks for.
+///
+/// It supplies `status-code`, an `error-type` of `http-status` and the hint, also from inside a
+/// `Box<dyn Error>` or an `anyhow::Error`. It holds no URL.
+///
+/// ```
+/// use semantic_retry::{Classify, StatusError};
+/// use std::time::Duration;
+///
+/// let response = http::Response::builder().status(429).header("retry-after", "3").body(())?;
+/// let error = StatusError::of(response.status(), response.headers()).unwrap();
+/// assert_eq!(error.retry_hint(), Some(Duration::from_secs(3)));
+/// # Ok::<(), http::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StatusError {
+    status: StatusCode,
+    retry_after: Option<Duration>,
+}
+
+impl StatusError {
+    /// The error that a response stands for. `None` for a status below 400.
+    #[inline]
+    pub fn of(status: StatusCode, headers: &HeaderMap) -> Option<Self> {
+        (status.as_u16() >= 400).then(|| Self { status, retry_after: retry_after(headers) })
+    }
+
+    /// The response's status.
+    pub fn status(&self) -> StatusCode {
+        self.status
+    }
+}
+
+/// RFC 9110, 10.2.3: whole seconds, or a date. A date counts from the response's own `Date` where
+/// there is one, so that the two clocks need not agree.
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let text = |name| Some(headers.get(name)?.to_str().ok()?.trim());
+    let value = text(RETRY_AFTER)?;
+    if !value.is_empty() && value.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Some(value.parse().map_or(Duration::MAX, Duration::from_secs));
+    }
+    let sent = text(DATE).and_then(|date| httpdate::parse_http_date(date).ok());
+    httpdate::parse_http_date(value).ok()?.duration_since(sent.unwrap_or_else(SystemTime::now)).ok()
+}
+
+pub(super) fn property(status: StatusCode, name: &str) -> Option<Value<'static>> {
+    match name {
+        "status-code" => Some(status.as_u16().into()),
+        _ => error_type(name, "http-status"),
+    }
+}
+
+/// It never says that an attempt had no effect, since the status may have followed a redirect.
+#[diagnostic::do_not_recommend]
+impl Classify for StatusError {
+    fn property(&self, name: &str) -> Option<Value<'_>> {
+        property(self.status, name)
+    }
+
+    fn retry_hint(&self) -> Option<Duration> {
+        self.retry_after
+    }
+}
+
+impl fmt::Display for StatusError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the server answered {}", self.status)
+    }
+}
+
+impl Error for StatusError {}

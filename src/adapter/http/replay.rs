@@ -1,0 +1,235 @@
+//! Sending a streaming body again, from a bounded buffer.
+//!
+//! The stream is recorded as it is sent, so no attempt waits for its end. A later attempt plays the
+//! recording, and then takes the stream over where the last one left it.
+
+use super::BoxError;
+use crate::adapter::lock;
+use bytes::{Buf, Bytes};
+use http::HeaderMap;
+use http_body::{Body, Frame, SizeHint};
+use http_body_util::{BodyExt, combinators::UnsyncBoxBody};
+use std::{
+    fmt,
+    pin::Pin,
+    sync::{Arc, Mutex},
+    task::{Context, Poll, Waker, ready},
+};
+
+pub(crate) const DEFAULT_MAX_REPLAY: usize = 1 << 20;
+/// Bounds a stream of tiny or empty frames.
+const MAX_PIECES: usize = 1 << 16;
+
+type Next = Option<Result<Frame<Bytes>, BoxError>>;
+
+/// One request's body. Dropping it ends the recording, and lets the last attempt run on.
+pub(crate) struct Recording {
+    tape: Arc<Mutex<Tape>>,
+    size: SizeHint,
+}
+
+struct Tape {
+    source: UnsyncBoxBody<Bytes, BoxError>,
+    pieces: Vec<Piece>,
+    /// The bytes that may still be recorded.
+    room: usize,
+    /// Whether `pieces` is all that the source has given, and will be kept.
+    is_recording: bool,
+    has_ended: bool,
+    /// What the source failed with before any attempt read it.
+    error: Option<BoxError>,
+    /// The one attempt that may read from the source.
+    latest: u32,
+    /// Keeps that attempt from passing the limit while a retry is decided and waited for.
+    is_held: bool,
+    waiting: Option<Waker>,
+}
+
+enum Piece {
+    Data(Bytes),
+    Trailers(Box<HeaderMap>),
+}
+
+impl Piece {
+    fn of(frame: &Frame<Bytes>) -> Self {
+        match frame.trailers_ref() {
+            Some(trailers) => Self::Trailers(trailers.clone().into()),
+            None => Self::Data(frame.data_ref().cloned().unwrap_or_default()),
+        }
+    }
+
+    fn frame(&self) -> Frame<Bytes> {
+        match self {
+            Self::Data(data) => Frame::data(data.clone()),
+            Self::Trailers(trailers) => Frame::trailers(HeaderMap::clone(trailers)),
+        }
+    }
+}
+
+impl Tape {
+    fn is_complete(&self) -> bool {
+        self.is_recording && self.has_ended
+    }
+
+    fn pull(&mut self, cx: &mut Context<'_>) -> Poll<Next> {
+        let next = ready!(Pin::new(&mut self.source).poll_frame(cx));
+        match &next {
+            None => self.has_ended = true,
+            Some(Err(_)) => self.is_recording = false,
+            Some(Ok(frame)) => {
+                self.has_ended = self.source.is_end_stream();
+                if self.is_recording {
+                    self.record(frame);
+                }
+            }
+        }
+        Poll::Ready(next)
+    }
+
+    /// The frame that passes the limit is kept too, since no attempt may have read it yet.
+    fn record(&mut self, frame: &Frame<Bytes>) {
+        self.pieces.push(Piece::of(frame));
+        match self.room.checked_sub(frame.data_ref().map_or(0, Bytes::len)) {
+            Some(room) if self.pieces.len() < MAX_PIECES => self.room = room,
+            // A body that was one buffer all along costs nothing to keep.
+            _ => self.is_recording = self.has_ended && self.pieces.len() == 1,
+        }
+    }
+}
+
+impl Recording {
+    /// Starts with whatever `body` has ready, which is all of a body that is in memory.
+    pub fn new<B>(body: B, max_bytes: usize) -> Self
+    where
+        B: Body<Error: Into<BoxError>> + Send + 'static,
+    {
+        let (size, has_ended) = (body.size_hint(), body.is_end_stream());
+        let to_bytes = |mut data: B::Data| data.copy_to_bytes(data.remaining());
+        let source = body.map_frame(move |frame| frame.map_data(to_bytes)).map_err(Into::into);
+        let mut tape = Tape {
+            source: source.boxed_unsync(),
+            pieces: Vec::new(),
+            room: max_bytes,
+            is_recording: true,
+            has_ended,
+            error: None,
+            latest: 0,
+            is_held: false,
+            waiting: None,
+        };
+        while tape.is_recording && !tape.has_ended {
+            match tape.pull(&mut Context::from_waker(Waker::noop())) {
+                Poll::Ready(next) => tape.error = next.and_then(Result::err),
+                Poll::Pending => break,
+            }
+        }
+        Self { tape: Arc::new(Mutex::new(tape)), size }
+    }
+
+    /// Whether all of the body is recorded, so that attempts can read it side by side.
+    pub fn is_complete(&self) -> bool {
+        lock(&self.tape).is_complete()
+    }
+
+    /// Whether the body can be sent again. If it can, it stays so until the next attempt.
+    pub fn hold(&self) -> bool {
+        let mut tape = lock(&self.tape);
+        tape.is_held = tape.is_recording;
+        tape.is_held
+    }
+
+    /// The body for a new attempt. An earlier attempt that is still sending the stream fails.
+    pub fn play(&self) -> ReplayBody {
+        let attempt = self.release(|tape| tape.latest = tape.latest.wrapping_add(1));
+        ReplayBody { tape: Arc::clone(&self.tape), attempt, position: 0, size: self.size }
+    }
+
+    /// Ends a hold with `change`, and gives the number of the latest attempt.
+    fn release(&self, change: impl FnOnce(&mut Tape)) -> u32 {
+        let mut tape = lock(&self.tape);
+        change(&mut tape);
+        tape.is_held = false;
+        let (latest, waiting) = (tape.latest, tape.waiting.take());
+        drop(tape);
+        if let Some(waiting) = waiting {
+            waiting.wake();
+        }
+        latest
+    }
+}
+
+impl Drop for Recording {
+    fn drop(&mut self) {
+        self.release(|tape| tape.is_recording &= tape.has_ended);
+    }
+}
+
+/// The request body that a [buffering](crate::tower::RetryLayer::buffering) layer gives the service
+/// inside it: the caller's body, from its start.
+pub struct ReplayBody {
+    tape: Arc<Mutex<Tape>>,
+    attempt: u32,
+    /// The recorded pieces that this attempt has read.
+    position: usize,
+    /// Of what it has not read.
+    size: SizeHint,
+}
+
+impl ReplayBody {
+    fn next(&mut self, cx: &mut Context<'_>) -> Poll<Next> {
+        let mut tape = lock(&self.tape);
+        // An error and not an end, so that half a body is never taken for a whole one.
+        if self.attempt != tape.latest && !tape.is_complete() {
+            return Poll::Ready(Some(Err(
+                "a later attempt has taken over the request's body".into()
+            )));
+        }
+        if let Some(piece) = tape.pieces.get(self.position) {
+            self.position += 1;
+            return Poll::Ready(Some(Ok(piece.frame())));
+        }
+        if !tape.is_recording {
+            tape.pieces = Vec::new();
+        }
+        if tape.has_ended || tape.error.is_some() {
+            return Poll::Ready(tape.error.take().map(Err));
+        }
+        let next = if tape.is_held { Poll::Pending } else { tape.pull(cx) };
+        self.position = tape.pieces.len();
+        tape.waiting = next.is_pending().then(|| cx.waker().clone());
+        next
+    }
+}
+
+impl Body for ReplayBody {
+    type Data = Bytes;
+    type Error = BoxError;
+
+    fn poll_frame(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Next> {
+        let next = ready!(self.next(cx));
+        if let Some(data) = next.as_ref().and_then(|frame| frame.as_ref().ok()?.data_ref()) {
+            let less = |bound: u64| bound.saturating_sub(data.len() as u64);
+            let upper = self.size.upper().map(less);
+            let lower = less(self.size.lower());
+            self.size.set_lower(lower);
+            upper.into_iter().for_each(|upper| self.size.set_upper(upper));
+        }
+        Poll::Ready(next)
+    }
+
+    fn is_end_stream(&self) -> bool {
+        let tape = lock(&self.tape);
+        let has_read_all = self.attempt == tape.latest || tape.is_recording;
+        tape.has_ended && has_read_all && self.position >= tape.pieces.len()
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.size
+    }
+}
+
+impl fmt::Debug for ReplayBody {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ReplayBody").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,154 @@
+//! Retries for gRPC, around a [tonic](::tonic) channel.
+//!
+//! ```
+//! use semantic_retry::tonic::RetryChannel;
+//! use tonic::transport::Endpoint;
+//!
+//! # #[tokio::main(flavor = "current_thread")] async fn main() {
+//! let endpoint = Endpoint::from_static("http://127.0.0.1:50051");
+//! let channel = RetryChannel::new(endpoint.connect_lazy(), endpoint.uri())
+//!     .idempotent("grpc.health.v1.Health/Check");
+//! // Then `HealthClient::new(channel)`, or any other generated client.
+//! # }
+//! ```
+
+mod rpc;
+mod timeout;
+
+use crate::adapter::{
+    Settings, common_options, hedging_options,
+    http::{
+        BoxError, DEFAULT_MAX_REPLAY, Recording, host_and_port,
+        service::{self, ResponseFuture},
+    },
+};
+use http::{Request, Response, Uri};
+use rpc::Rpc;
+use std::{
+    collections::BTreeMap,
+    fmt,
+    sync::Arc,
+    task::{Context, Poll},
+};
+use tonic::{body::Body, transport::Channel};
+use tower_service::Service;
+
+/// Makes each gRPC call a [managed operation](crate::Operation), retried by whichever rule applies.
+///
+/// Give it to a generated client in place of the channel. It follows gRPC's retry design (A6): the
+/// server's pushback is honoured, `grpc-timeout` covers all attempts together, and nothing is retried
+/// once response headers have arrived.
+///
+/// A method is retried only if it is declared [`idempotent`](Self::idempotent) or
+/// [`read_only`](Self::read_only), if the request has the [`Idempotent`](crate::Idempotent)
+/// extension, or if the call never reached the server. Clones share their budget.
+#[derive(Clone)]
+#[must_use]
+pub struct RetryChannel<S = Channel> {
+    inner: S,
+    settings: Arc<Settings>,
+    server: Arc<Server>,
+}
+
+#[derive(Clone, Debug)]
+struct Server {
+    scheme: String,
+    /// The host and the port.
+    destination: String,
+    /// By `package.Service/Method`, or by `package.Service`.
+    methods: BTreeMap<String, Safety>,
+    max_replay_bytes: usize,
+}
+
+/// protobuf's `idempotency_level`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Safety {
+    Unknown,
+    Idempotent,
+    ReadOnly,
+}
+
+impl Server {
+    fn safety(&self, function: &str) -> Safety {
+        let of_service = || self.methods.get(function.split_once('/')?.0);
+        self.methods.get(function).or_else(of_service).copied().unwrap_or(Safety::Unknown)
+    }
+}
+
+impl<S> RetryChannel<S> {
+    /// Wraps `channel`. A channel does not tell where it leads, so `uri` does: it gives rules and
+    /// events their `uri-*` properties, and plays no part in routing.
+    pub fn new(channel: S, uri: &Uri) -> Self {
+        let server = Server {
+            scheme: uri.scheme_str().unwrap_or("http").to_owned(),
+            destination: uri.authority().map_or("", |it| host_and_port(it.as_str())).to_owned(),
+            methods: BTreeMap::new(),
+            max_replay_bytes: DEFAULT_MAX_REPLAY,
+        };
+        Self { inner: channel, settings: Arc::new(Settings::new()), server: Arc::new(server) }
+    }
+
+    /// Declares that calling `package.Service/Method` twice has the effect of calling it once.
+    /// `package.Service` declares it of every method that is not named itself.
+    pub fn idempotent(self, name: &str) -> Self {
+        self.declare(name, Safety::Idempotent)
+    }
+
+    /// Declares that a method, or a whole service, has no effect at all. That makes it
+    /// [`idempotent`](Self::idempotent), and lets it be hedged.
+    pub fn read_only(self, name: &str) -> Self {
+        self.declare(name, Safety::ReadOnly)
+    }
+
+    /// Keeps at most this much of a call's encoded messages for sending again; a longer call is
+    /// sent once. The default is 1 MiB.
+    pub fn max_replay_bytes(mut self, most: usize) -> Self {
+        Arc::make_mut(&mut self.server).max_replay_bytes = most;
+        self
+    }
+
+    common_options!();
+    hedging_options!();
+
+    fn settings(&mut self) -> &mut Settings {
+        Arc::make_mut(&mut self.settings)
+    }
+
+    fn declare(mut self, name: &str, safety: Safety) -> Self {
+        Arc::make_mut(&mut self.server).methods.insert(name.trim_matches('/').to_owned(), safety);
+        self
+    }
+}
+
+impl<S, R> Service<Request<Body>> for RetryChannel<S>
+where
+    S: Service<Request<Body>, Response = Response<R>, Error: Into<BoxError>, Future: Send>,
+    S: Clone + Send + 'static,
+    R: Send + 'static,
+{
+    type Response = Response<R>;
+    type Error = BoxError;
+    type Future = ResponseFuture<Response<R>>;
+
+    fn poll_ready(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), BoxError>> {
+        self.inner.poll_ready(cx).map_err(Into::into)
+    }
+
+    fn call(&mut self, request: Request<Body>) -> Self::Future {
+        let (parts, body) = request.into_parts();
+        let body = Recording::new(body, self.server.max_replay_bytes);
+        let first = Body::new(body.play());
+        let rpc = Rpc::new(&parts, body, Arc::clone(&self.server));
+        let request = Request::from_parts(parts, first);
+        service::call(Arc::clone(&self.settings), rpc, &mut self.inner, request, Rpc::request)
+    }
+}
+
+impl<S> fmt::Debug for RetryChannel<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RetryChannel")
+            .field("server", &self.server)
+            .field("settings", &self.settings)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,228 @@
+//! Retries for any [tower](https://docs.rs/tower) service of `http` requests, such as hyper's client.
+//!
+//! ```
+//! use semantic_retry::tower::{Retry, RetryLayer};
+//! use tower_layer::Layer;
+//!
+//! fn with_retries<S>(client: S) -> Retry<S> {
+//!     RetryLayer::new().layer(client)
+//! }
+//! ```
+
+pub use crate::adapter::http::{ReplayBody, service::ResponseFuture};
+
+use crate::{
+    Classify, Operation, StatusError,
+    adapter::{
+        Settings, Target, common_options, hedging_options,
+        http::{
+            BoxError, DEFAULT_MAX_REPLAY, Failure, Recording, Redirects, host_and_port,
+            is_idempotent, is_read, operation,
+            service::{self, Head, ServiceTarget},
+        },
+    },
+};
+use http::{HeaderMap, HeaderValue, Request, Response, header::HOST, request::Parts};
+use http_body::Body;
+use std::{
+    marker::PhantomData,
+    sync::Arc,
+    task::{Context, Poll},
+};
+use tower_layer::Layer;
+use tower_service::Service;
+
+/// Makes each request a [managed operation](Operation), retried by whichever rule applies.
+///
+/// A request whose method is not idempotent is retried only if it has an `Idempotency-Key` header or
+/// the [`Idempotent`](crate::Idempotent) extension, or if the failure shows that it had no effect.
+/// `Retry-After` is honoured. On giving up, the caller gets the last response unchanged, or the last
+/// error in a box.
+///
+/// It clones the request's body for each attempt. For a body that is not `Clone`, use
+/// [`buffering`](Self::buffering). Clones of the layer, and all its services, share their budgets.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct RetryLayer<Bodies = Cloned> {
+    settings: Arc<Settings>,
+    bodies: Bodies,
+}
+
+/// Bodies are cloned, and the service inside gets the caller's type of body.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Cloned;
+
+/// Bodies are recorded as they are sent, and the service inside gets a [`ReplayBody`].
+#[derive(Clone, Copy, Debug)]
+pub struct Buffered {
+    max_replay_bytes: usize,
+}
+
+impl RetryLayer {
+    /// A layer with a budget for each destination.
+    pub fn new() -> Self {
+        Self { settings: Arc::new(Settings::new()), bodies: Cloned }
+    }
+
+    /// Takes bodies of any type, streams included. The service inside must take a [`ReplayBody`].
+    pub fn buffering(self) -> RetryLayer<Buffered> {
+        let bodies = Buffered { max_replay_bytes: DEFAULT_MAX_REPLAY };
+        RetryLayer { settings: self.settings, bodies }
+    }
+}
+
+impl RetryLayer<Buffered> {
+    /// Keeps at most this much of a streaming body for sending again; a longer stream is sent once.
+    /// The default is 1 MiB.
+    pub fn max_replay_bytes(mut self, most: usize) -> Self {
+        self.bodies.max_replay_bytes = most;
+        self
+    }
+}
+
+impl<Bodies> RetryLayer<Bodies> {
+    common_options!();
+    hedging_options!();
+
+    fn settings(&mut self) -> &mut Settings {
+        Arc::make_mut(&mut self.settings)
+    }
+}
+
+impl Default for RetryLayer {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<S, Bodies: Clone> Layer<S> for RetryLayer<Bodies> {
+    type Service = Retry<S, Bodies>;
+
+    fn layer(&self, inner: S) -> Self::Service {
+        Retry { inner, layer: self.clone() }
+    }
+}
+
+/// A service inside a [`RetryLayer`].
+#[derive(Clone, Debug)]
+pub struct Retry<S, Bodies = Cloned> {
+    inner: S,
+    layer: RetryLayer<Bodies>,
+}
+
+impl<S, B, R> Service<Request<B>> for Retry<S>
+where
+    S: Service<Request<B>, Response = Response<R>, Error: Into<BoxError>, Future: Send>,
+    S: Clone + Send + 'static,
+    B: Clone + Send + 'static,
+    R: Send + 'static,
+{
+    type Response = Response<R>;
+    type Error = BoxError;
+    type Future = ResponseFuture<Response<R>>;
+
+    fn poll_ready(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), BoxError>> {
+        self.inner.poll_ready(cx).map_err(Into::into)
+    }
+
+    fn call(&mut self, request: Request<B>) -> Self::Future {
+        let (parts, body) = request.into_parts();
+        let target = RequestCopy::of(&parts, None);
+        let request = Request::from_parts(parts, body.clone());
+        let remake = move |copy: &RequestCopy<R>, _| copy.head.request(body.clone());
+        service::call(Arc::clone(&self.layer.settings), target, &mut self.inner, request, remake)
+    }
+}
+
+impl<S, B, R> Service<Request<B>> for Retry<S, Buffered>
+where
+    S: Service<Request<ReplayBody>, Response = Response<R>, Error: Into<BoxError>, Future: Send>,
+    S: Clone + Send + 'static,
+    B: Body<Error: Into<BoxError>> + Send + 'static,
+    R: Send + 'static,
+{
+    type Response = Response<R>;
+    type Error = BoxError;
+    type Future = ResponseFuture<Response<R>>;
+
+    fn poll_ready(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), BoxError>> {
+        self.inner.poll_ready(cx).map_err(Into::into)
+    }
+
+    fn call(&mut self, request: Request<B>) -> Self::Future {
+        let (parts, body) = request.into_parts();
+        let body = Arc::new(Recording::new(body, self.layer.bodies.max_replay_bytes));
+        let target = RequestCopy::of(&parts, Some(Arc::clone(&body)));
+        let request = Request::from_parts(parts, body.play());
+        let remake = move |copy: &RequestCopy<R>, _| copy.head.request(body.play());
+        service::call(Arc::clone(&self.layer.settings), target, &mut self.inner, request, remake)
+    }
+}
+
+/// A request whose responses have bodies of type `R`.
+struct RequestCopy<R> {
+    head: Head,
+    /// Names the destination where the URI is only a path, as on a single connection.
+    host_header: Option<HeaderValue>,
+    stream: Option<Arc<Recording>>,
+    is_idempotent: bool,
+    redirects: Redirects,
+    response_body: PhantomData<fn() -> R>,
+}
+
+impl<R> RequestCopy<R> {
+    #[inline]
+    fn of(parts: &Parts, stream: Option<Arc<Recording>>) -> Self {
+        let is_idempotent = is_idempotent(&parts.method, &parts.headers, &parts.extensions);
+        let is_relative = parts.uri.authority().is_none();
+        Self {
+            head: Head::of(parts),
+            host_header: is_relative.then(|| parts.headers.get(HOST).cloned()).flatten(),
+            stream,
+            is_idempotent,
+            redirects: Redirects::new(is_idempotent),
+            response_body: PhantomData,
+        }
+    }
+}
+
+impl<R> Target for RequestCopy<R> {
+    type Outcome = Result<Response<R>, BoxError>;
+
+    #[inline]
+    fn destination(&self) -> &str {
+        let authority = self.head.uri.authority().map(|authority| authority.as_str());
+        host_and_port(authority.or_else(|| self.host_header.as_ref()?.to_str().ok()).unwrap_or(""))
+    }
+
+    #[inline]
+    fn failure(&self, outcome: &Self::Outcome) -> Option<impl Classify> {
+        let failure = match outcome {
+            Ok(response) => {
+                Failure::Status(StatusError::of(response.status(), response.headers())?)
+            }
+            Err(error) => Failure::Error(&**error),
+        };
+        Some(failure.witnessed(self.redirects.are_ruled_out()))
+    }
+
+    fn operation(&self) -> Operation<'_> {
+        let Head { method, uri, .. } = &self.head;
+        let uri = match uri.authority() {
+            Some(_) => uri.to_string(),
+            None => format!("http://{}{uri}", self.destination()),
+        };
+        operation(method.as_str(), uri, self.is_idempotent, self.stream.as_deref())
+    }
+}
+
+impl<R: 'static> ServiceTarget for RequestCopy<R> {
+    fn redirects(&self) -> &Redirects {
+        &self.redirects
+    }
+
+    fn is_read(&self, headers: &HeaderMap) -> bool {
+        is_read(&self.head.method, headers, self.stream.as_deref())
+    }
+}

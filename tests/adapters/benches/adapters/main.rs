@@ -1,0 +1,18 @@
+//! The adapters beside reqwest-retry and tower's retry, over stub transports:
+//!
+//! `cargo bench -p semantic-retry-adapter-tests`
+//!
+//! Under `.ci/postgres`, it also times a transaction on a real server.
+
+mod load;
+mod stubs;
+mod success;
+#[path = "../../../../benches/support/mod.rs"]
+mod support;
+mod transaction;
+
+fn main() {
+    load::report();
+    success::report();
+    transaction::report();
+}

@@ -1,0 +1,149 @@
+//! Replaying request bodies.
+
+use crate::support::*;
+use bytes::Bytes;
+use futures_util::stream;
+use http::{HeaderMap, Request, Response};
+use http_body::{Body as _, Frame};
+use http_body_util::{BodyExt, Full, StreamBody};
+use reqwest::Body;
+use semantic_retry::{
+    Reason,
+    reqwest::RetryMiddleware,
+    tower::{ReplayBody, RetryLayer},
+};
+use semantic_retry_adapter_tests::http::{Server, reply};
+use std::{
+    convert::Infallible,
+    io,
+    sync::{Arc, Mutex},
+};
+use tokio::sync::mpsc;
+use tower::{Layer, ServiceExt, service_fn};
+
+/// The bodies that a server gets, which answers 503 and then 200, and why the call gave up.
+async fn upload(limit: usize, body: Body) -> (Vec<Bytes>, Option<Reason>) {
+    let (server, events) = (Server::start([reply(503), reply(200)]).await, Events::default());
+    let client = client(RetryMiddleware::new().max_replay_bytes(limit).on_event(events.observer()));
+    let response = quickly(client.put(server.url("/")).body(body).send()).await.unwrap();
+    let bodies: Vec<_> = server.seen.all().into_iter().map(|seen| seen.body).collect();
+    assert_eq!(response.text().await.unwrap(), format!("reply {}", bodies.len() - 1));
+    (bodies, events.last().reason().cloned())
+}
+
+/// `0123456789`, as a stream that is ready at once and as one that is not.
+fn ten_bytes() -> [Body; 2] {
+    let chunks = || vec![data("0123"), data("456"), data("789")];
+    [Body::wrap(StreamBody::new(stream::iter(chunks()))), Body::wrap(slow_stream(chunks()))]
+}
+
+#[tokio::test]
+async fn a_stream_up_to_the_limit_is_replayed() {
+    for body in ten_bytes() {
+        assert_eq!(upload(10, body).await, (vec!["0123456789".into(); 2], None));
+    }
+}
+
+#[tokio::test]
+async fn a_longer_stream_is_sent_once_and_whole() {
+    for limit in [0, 5, 9] {
+        for body in ten_bytes() {
+            let sent_once = (vec!["0123456789".into()], Some(Reason::BodyNotReplayable));
+            assert_eq!(upload(limit, body).await, sent_once);
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_body_in_memory_is_replayed_whatever_its_size() {
+    let large = Bytes::from(vec![7; 3 << 20]);
+    for body in [large.clone().into(), Body::wrap(Full::new(large.clone()))] {
+        assert!(upload(10, body).await == (vec![large.clone(); 2], None));
+    }
+}
+
+#[tokio::test]
+async fn an_endless_run_of_empty_frames_is_not_recorded() {
+    let frames = (0..100_000).map(|_| data("")).chain([data("end")]);
+    let sent = upload(10, Body::wrap(StreamBody::new(stream::iter(frames)))).await;
+    assert_eq!(sent, (vec!["end".into()], Some(Reason::BodyNotReplayable)));
+}
+
+#[tokio::test]
+async fn a_stream_that_fails_is_never_sent_as_if_whole() {
+    let chunks = || vec![data("half"), Err(io::ErrorKind::TimedOut.into())];
+    for body in
+        [Body::wrap(StreamBody::new(stream::iter(chunks()))), Body::wrap(slow_stream(chunks()))]
+    {
+        let server = Server::start([reply(200)]).await;
+        let (client, events) = observed_client();
+        quickly(client.put(server.url("/")).body(body).send()).await.unwrap_err();
+        assert_eq!((server.seen.count(), events.last().attempt()), (0, 1));
+    }
+}
+
+#[tokio::test]
+async fn trailers_are_replayed() {
+    let server = Server::start([reply(503), reply(200)]).await;
+    let trailers = HeaderMap::from_iter([(http::header::ETAG, 7.into())]);
+    let body = slow_stream(vec![data("body"), Ok(Frame::trailers(trailers.clone()))]);
+    let request = Request::put(server.url("/")).header("trailer", "etag").body(body).unwrap();
+    quickly(RetryLayer::new().buffering().layer(hyper_client()).oneshot(request)).await.unwrap();
+    let seen = server.seen.all();
+    assert_eq!(seen[0].trailers, Some(trailers));
+    assert_eq!(seen[1], seen[0]);
+}
+
+/// Sends `body` to a service that reads one frame of it and answers with the next status. Gives the
+/// bodies as that service left them, as a connection that is still uploading would hold them.
+async fn answered_early(
+    statuses: &[u16],
+    body: impl http_body::Body<Data = Bytes, Error = io::Error> + Send + 'static,
+) -> Vec<ReplayBody> {
+    let (bodies, statuses) = (Arc::new(Mutex::new(Vec::new())), Arc::<[u16]>::from(statuses));
+    let kept = Arc::clone(&bodies);
+    let service = service_fn(move |request: Request<ReplayBody>| {
+        let (bodies, statuses) = (Arc::clone(&kept), Arc::clone(&statuses));
+        async move {
+            let mut body = request.into_body();
+            assert_eq!(body.frame().await.unwrap().unwrap().into_data().unwrap(), "first");
+            let mut bodies = bodies.lock().unwrap();
+            let response = Response::builder().status(statuses[bodies.len()]).body(()).unwrap();
+            bodies.push(body);
+            Ok::<_, Infallible>(response)
+        }
+    });
+    let service = RetryLayer::new().buffering().max_replay_bytes(8).layer(service);
+    quickly(service.oneshot(Request::put("/").body(body).unwrap())).await.unwrap();
+    std::mem::take(&mut bodies.lock().unwrap())
+}
+
+#[tokio::test]
+async fn a_retry_takes_over_a_stream_that_is_still_open() {
+    for statuses in [&[503, 200][..], &[503; 4]] {
+        let (sender, mut receiver) = mpsc::unbounded_channel();
+        sender.send(data("first")).unwrap();
+        let body = StreamBody::new(stream::poll_fn(move |cx| receiver.poll_recv(cx)));
+        let mut bodies = answered_early(statuses, body).await;
+        sender.send(data("more than the limit")).unwrap();
+        drop(sender);
+
+        let last = bodies.pop().unwrap();
+        assert_eq!(last.collect().await.unwrap().to_bytes(), "more than the limit");
+        assert_eq!(bodies.len(), statuses.len() - 1);
+        for earlier in bodies {
+            assert!(!earlier.is_end_stream());
+            earlier.collect().await.unwrap_err();
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_size_is_known_to_each_attempt() {
+    let server = Server::start([reply(503), reply(200)]).await;
+    let request = Request::put(server.url("/")).body(String::from("12345")).unwrap();
+    quickly(RetryLayer::new().buffering().layer(hyper_client()).oneshot(request)).await.unwrap();
+    let lengths: Vec<_> =
+        server.seen.all().iter().map(|it| it.headers["content-length"].clone()).collect();
+    assert_eq!(lengths, ["5", "5"]);
+}

@@ -1,0 +1,12 @@
+//! The adapters, against real servers on loopback.
+
+mod bodies;
+mod budget;
+mod budget_loom;
+mod classify;
+mod grpc;
+mod hedging;
+mod http;
+mod postgres;
+mod support;
+mod tower;
