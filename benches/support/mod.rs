@@ -24,8 +24,8 @@ pub fn race<'a>(mut contestants: Vec<Contestant<'a>>) -> Vec<(&'a str, f64)> {
     };
     let mut times = vec![1_u64; contestants.len()];
     for ((_, work), times) in contestants.iter_mut().zip(&mut times) {
-        work(1);
-        while time(work, *times) < ROUND {
+        // One slow run may only have been interrupted.
+        while (0..3).any(|_| time(work, *times) < ROUND) {
             *times *= 2;
         }
     }

@@ -2,7 +2,7 @@
 
 use super::{Lookup, Truth};
 use crate::{
-    Policy, Prop,
+    Policy, Predicate, Prop,
     model::{Combine, Modifier, Nanos, PolicyNode},
 };
 
@@ -89,50 +89,76 @@ struct Step<'a, 'p> {
 }
 
 impl<'p> Step<'_, 'p> {
+    /// Inlined into each caller, so that the common words cost no call and no indirect jump.
+    #[inline(always)]
     fn ask(&mut self, policy: &'p Policy, at: usize) -> Option<Nanos> {
-        let asked = self.counters[at];
-        match policy.node() {
-            PolicyNode::Immediate => Some(0),
-            PolicyNode::Never => self.give_up(Stop::Exhausted),
-            PolicyNode::Periodic(wait) => Some(*wait),
+        match *policy.node() {
+            PolicyNode::Modified(ref inner, ref modifier) => self.modified(inner, modifier, at),
             PolicyNode::Exponential(base, factor) => {
-                self.counters[at] = asked.saturating_add(1);
-                Some(scale(*base, power(*factor, asked)))
+                Some(scale(base, power(factor, self.count(at))))
             }
-            PolicyNode::Fibonacci(first, second) => {
-                self.counters[at] = asked.saturating_add(1);
-                Some(fibonacci(*first, *second, asked))
-            }
-            PolicyNode::Modified(inner, modifier) => match *modifier {
-                Modifier::MaxRetries(most) if asked >= most => self.give_up(Stop::Exhausted),
-                Modifier::MaxRetries(_) => {
-                    self.counters[at] = asked + 1;
-                    self.ask(inner, at + 1)
-                }
-                Modifier::Within(limit) => self.within(limit, inner, at + 1),
-                Modifier::Clamp(min, max) => Some(self.ask(inner, at + 1)?.max(min).min(max)),
-                Modifier::AddDelay(delay) => Some(self.ask(inner, at + 1)?.saturating_add(delay)),
-                Modifier::Jitter(fraction) => {
-                    let wait = self.ask(inner, at + 1)?;
-                    Some(wait.saturating_add(scale(wait, (self.random)() * fraction)))
-                }
-                Modifier::FullJitter => {
-                    let wait = self.ask(inner, at + 1)?;
-                    Some(scale(wait, (self.random)()).min(wait))
-                }
-                Modifier::OnlyWhen(ref predicate) => {
-                    match self.failure.map_or(Truth::Known(true), |it| predicate.truth(it)) {
-                        Truth::Known(true) => self.ask(inner, at + 1),
-                        Truth::Known(false) => self.give_up(Stop::Filtered),
-                        Truth::Unknown(prop) => self.give_up(Stop::Missing(prop)),
-                        Truth::Mismatch(prop) => self.give_up(Stop::Mismatch(prop)),
-                    }
-                }
-            },
-            PolicyNode::Combined(left, combine, right) => self.combine(left, *combine, right, at),
+            _ => self.ask_other(policy, at),
         }
     }
 
+    #[inline(never)]
+    fn ask_other(&mut self, policy: &'p Policy, at: usize) -> Option<Nanos> {
+        match *policy.node() {
+            PolicyNode::Immediate => Some(0),
+            PolicyNode::Never => self.give_up(Stop::Exhausted),
+            PolicyNode::Periodic(wait) => Some(wait),
+            PolicyNode::Fibonacci(first, second) => Some(fibonacci(first, second, self.count(at))),
+            PolicyNode::Combined(ref left, combine, ref right) => {
+                self.combine(left, combine, right, at)
+            }
+            PolicyNode::Modified(..) | PolicyNode::Exponential(..) => self.ask(policy, at),
+        }
+    }
+
+    /// How often the node has been asked before this time.
+    #[inline(always)]
+    fn count(&mut self, at: usize) -> u32 {
+        let asked = self.counters[at];
+        self.counters[at] = asked.saturating_add(1);
+        asked
+    }
+
+    fn modified(&mut self, inner: &'p Policy, modifier: &'p Modifier, at: usize) -> Option<Nanos> {
+        let below = at + 1;
+        match *modifier {
+            Modifier::MaxRetries(most) if self.count(at) < most => self.ask(inner, below),
+            Modifier::MaxRetries(_) => self.give_up(Stop::Exhausted),
+            Modifier::Within(limit) => self.within(limit, inner, below),
+            Modifier::Clamp(min, max) => Some(self.ask(inner, below)?.max(min).min(max)),
+            Modifier::AddDelay(delay) => Some(self.ask(inner, below)?.saturating_add(delay)),
+            Modifier::Jitter(fraction) => {
+                let wait = self.ask(inner, below)?;
+                Some(wait.saturating_add(scale(wait, (self.random)() * fraction)))
+            }
+            Modifier::FullJitter => {
+                let wait = self.ask(inner, below)?;
+                Some(scale(wait, (self.random)()).min(wait))
+            }
+            Modifier::OnlyWhen(ref predicate) => self.only_when(predicate, inner, below),
+        }
+    }
+
+    #[inline(never)]
+    fn only_when(
+        &mut self,
+        predicate: &'p Predicate,
+        inner: &'p Policy,
+        at: usize,
+    ) -> Option<Nanos> {
+        match self.failure.map_or(Truth::Known(true), |failure| predicate.truth(failure)) {
+            Truth::Known(true) => self.ask(inner, at),
+            Truth::Known(false) => self.give_up(Stop::Filtered),
+            Truth::Unknown(prop) => self.give_up(Stop::Missing(prop)),
+            Truth::Mismatch(prop) => self.give_up(Stop::Mismatch(prop)),
+        }
+    }
+
+    #[inline(never)]
     fn within(&mut self, limit: Nanos, inner: &'p Policy, at: usize) -> Option<Nanos> {
         if self.elapsed >= limit {
             return self.give_up(Stop::Exhausted);
@@ -203,10 +229,22 @@ impl<'p> Step<'_, 'p> {
     }
 }
 
-/// Float-to-integer casts saturate, and zero times infinity becomes zero.
+/// The product, to the nearest nanosecond. It saturates, and zero times infinity is zero.
 #[inline]
 fn scale(wait: Nanos, factor: f64) -> Nanos {
-    (wait as f64 * factor + 0.5) as Nanos
+    // From here on, the low bits of a float are its whole part.
+    const WHOLE: f64 = (1_u64 << 52) as f64;
+    #[cold]
+    fn saturating(wait: Nanos, factor: f64) -> Nanos {
+        (wait as f64 * factor) as Nanos
+    }
+    // Up to 52 days, this avoids the casts of unsigned numbers, which cost more than the rest.
+    let product = wait as i64 as f64 * factor;
+    if wait < 1 << 52 && (0.0..WHOLE).contains(&product) {
+        (product + WHOLE).to_bits() - WHOLE.to_bits()
+    } else {
+        saturating(wait, factor)
+    }
 }
 
 /// `powi` without its call into the runtime library, which costs more than the rest of a step.
@@ -239,7 +277,7 @@ fn skip(policy: &Policy, counters: &mut [u32], asks: u32) -> u32 {
     match policy.node() {
         PolicyNode::Never => 0,
         PolicyNode::Modified(inner, Modifier::MaxRetries(most)) => {
-            let passed = asks.min(most - *own);
+            let passed = asks.min(most.saturating_sub(*own));
             *own += passed;
             skip(inner, below, passed)
         }
