@@ -9,6 +9,10 @@ macro_rules! pages {
 }
 
 pages! {
+    readme "../README.md";
+    schedules "../docs/schedules.md";
+    testing "../docs/testing.md";
+    migrating "../docs/migrating.md";
     #[cfg(feature = "watch")]
     rules "../docs/rules.md";
     #[cfg(feature = "tokio")]

@@ -1,4 +1,30 @@
-//! Retry policies that the compiler checks.
+//! Retries with policies that the compiler checks, and rules that operators can change while the
+//! program runs.
+//!
+//! ```
+//! # #[cfg(feature = "macros")] mod example {
+//! use semantic_retry::retry;
+//! use std::{io, net::TcpStream};
+//!
+//! #[retry(policy = "exponential(100ms).only_when(transient).max_retries(4)", rerun)]
+//! fn connect(address: &str) -> io::Result<TcpStream> {
+//!     TcpStream::connect(address)
+//! }
+//! # }
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | run a function again, or set the policy of the calls inside it | [`#[retry]`](macro@retry) |
+//! | write a policy | [`retry_policy!`], or the builder on [`Policy`] |
+//! | retry a closure, poll, or reconnect | [`Schedule`] |
+//! | say which errors are worth retrying | [`Classify`](macro@Classify), [`Permanent`] |
+//! | let rules decide, and change them at run time | [`Operation`], [`Registry`] |
+//! | retry HTTP, gRPC or PostgreSQL calls | the modules `reqwest`, `tower`, `tonic` and `sqlx`, each behind its feature |
+//! | limit load, or cut latency | [`Budget`], [`Hedge`], [`Singleflight`] |
+//! | test without waiting | [`testing::VirtualClock`] |
+//!
+//! The package's `docs` folder holds the manual.
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 pub use semantic_retry_core::{

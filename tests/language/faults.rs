@@ -127,3 +127,17 @@ fn each_type_parses_its_own_kind_only() {
     assert!(error.starts_with("expected a rule, found a policy"));
     assert!("{x}".parse::<NamedPolicy>().is_err() && "true true".parse::<Predicate>().is_err());
 }
+
+#[test]
+fn a_glob_is_refused_only_if_it_could_be_slow() {
+    let validity = |glob: &str| Prop::URI_PATH.matches_glob(glob).validate();
+    let long = ["*a".repeat(2048), "*{a,b}".repeat(600), "{*a,*b}".repeat(500)];
+    for glob in long.iter().map(String::as_str).chain(["[0-9]{a,{b,c}}/**", "{[ab],c}", "}*"]) {
+        assert_eq!(validity(glob), Ok(()), "{glob}");
+    }
+    let never_end = ["{/**/[}],*b**", "??{/**/\\},*\\}", "{*,/}/{*/*}**/{*,/}/**//{a/*,*/}**//"];
+    for glob in never_end.into_iter().chain(["*{*a}", "{{*}}", "{**}", "{[}]}*", &"a".repeat(4097)])
+    {
+        assert_eq!(validity(glob), Err(Fault::Glob), "{glob}");
+    }
+}

@@ -20,7 +20,7 @@ use semantic_retry::retry;
 ")]
 fn too_deep() {}
 
-#[retry(policy = "never().only_when(uri_host.matches_glob('{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}'))")]
+#[retry(policy = "never().only_when(uri_host.matches_glob('*{*{*a}}'))")]
 fn slow_glob() {}
 
 fn main() {}

@@ -26,5 +26,5 @@ fn main() {
             .max_retries(1).max_retries(1).max_retries(1).max_retries(1)
     );
     let _ = doubled!([true] 1 1 1 1 1 1 1 1 1 1 1 1);
-    let _ = retry_policy!(never().only_when(uri_host.matches_glob("{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}")));
+    let _ = retry_policy!(never().only_when(uri_host.matches_glob("*{*{*a}}")));
 }
