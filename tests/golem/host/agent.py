@@ -127,7 +127,9 @@ class Host:
                 with root.add_instance(interface) as instance:
                     if unversioned == "wasi:io/poll":
                         kind = ResourceType.host(POLLABLE)
-                        instance.add_resource("pollable", kind, lambda _, it: self.pollables.pop(it))
+                        instance.add_resource(
+                            "pollable", kind, lambda _, it: self.pollables.pop(it)
+                        )
                     for name, function in functions[unversioned].items():
                         instance.add_func(name, functools.partial(self.call, name, function))
         return linker
@@ -152,7 +154,9 @@ class Agent:
         function = self.instance.get_func(
             self.store, self.instance.get_export_index(self.store, name, guest)
         )
-        values = [node("prim-string" if isinstance(it, str) else "prim-u32", it) for it in arguments]
+        values = [
+            node("prim-string" if isinstance(it, str) else "prim-u32", it) for it in arguments
+        ]
         data = Variant("tuple", [Variant("component-model", record(nodes=[it])) for it in values])
         try:
             result = function(self.store, subject, data, ANONYMOUS)

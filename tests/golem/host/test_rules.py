@@ -84,9 +84,13 @@ class Rules(unittest.TestCase):
         self.assertEqual(self.agent("by_name", "a"), ("ok", ""))
 
     def test_full_jitter_is_refused_and_nothing_changes(self):
-        kind, message = self.agent("set", 'named("r", never().union(periodic(1s).with_full_jitter()))')
+        kind, message = self.agent(
+            "set", 'named("r", never().union(periodic(1s).with_full_jitter()))'
+        )
         self.assertEqual(kind, "err")
-        self.assertRegex(message, r'^rule "r": a Golem host has no full jitter\nhelp: .*with_jitter')
+        self.assertRegex(
+            message, r'^rule "r": a Golem host has no full jitter\nhelp: .*with_jitter'
+        )
         self.assertEqual(self.agent.calls(), [])
 
     def test_resolve(self):
@@ -145,14 +149,19 @@ class NodeLists(unittest.TestCase):
                 policy=[node("policy-union", (1, 1)), node("never")],
                 predicate=[node("pred-or", (1, 1)), node("pred-or", (2, 2)), node("pred-false")],
             ),
-            ("ok", 'named("r", never().union(never())).applies_when(false || false || false || false)'),
+            (
+                "ok",
+                'named("r", never().union(never())).applies_when(false || false || false || false)',
+            ),
         )
 
     def test_a_short_list_that_stands_for_a_huge_tree(self):
         error = "larger than the limit of 4,096 nodes"
         doubling = [(at + 1, at + 1) for at in range(60)]
         self.refused(error, policy=[node("policy-union", it) for it in doubling] + [node("never")])
-        self.refused(error, predicate=[node("pred-or", it) for it in doubling] + [node("pred-true")])
+        self.refused(
+            error, predicate=[node("pred-or", it) for it in doubling] + [node("pred-true")]
+        )
         long = node("prop-contains", property_name="verb", pattern="x" * 300_000)
         self.refused(
             "longer than the limit of 1 MiB of text",
@@ -172,7 +181,9 @@ class NodeLists(unittest.TestCase):
         last = 2000
         chain = [node("pred-or", (at + 1, last)) for at in range(last)] + [node("pred-false")]
         text = " || ".join(["false"] * (last + 1))
-        self.assertEqual(self.read(predicate=chain), ("ok", f'named("r", never()).applies_when({text})'))
+        self.assertEqual(
+            self.read(predicate=chain), ("ok", f'named("r", never()).applies_when({text})')
+        )
 
     def test_an_invalid_rule_is_named_and_can_still_be_listed_and_removed(self):
         bad = rule("bad", policy=[node("exponential", base_delay=1, factor=float("nan"))])

@@ -32,11 +32,15 @@ class Waits(unittest.TestCase):
 
     def test_other_futures_run_during_a_wait(self):
         self.agent("beside_another")
-        self.assertEqual(self.agent.timeline()[2:5], [("attempt", 1000), ("other", 1500), ("attempt", 3000)])
+        self.assertEqual(
+            self.agent.timeline()[2:5], [("attempt", 1000), ("other", 1500), ("attempt", 3000)]
+        )
 
     def test_timeout(self):
         self.assertTrue(self.agent("timing_out"))
-        self.assertEqual(self.agent.timeline(), [("attempt", 0), ("attempt", 3000), ("gave up", 5000)])
+        self.assertEqual(
+            self.agent.timeline(), [("attempt", 0), ("attempt", 3000), ("gave up", 5000)]
+        )
 
     def test_a_host_rule_drives_a_schedule(self):
         self.assertEqual(self.agent("by_a_host_rule"), DOWN)
@@ -68,7 +72,7 @@ class Waits(unittest.TestCase):
         self.assertEqual(len({wait for wait in first[0] if 0 < wait < SECOND}), 4)
 
     def test_a_fresh_agent_makes_the_same_calls_as_one_that_has_run(self):
-        """An agent that is restored from a snapshot replays the log of one that was not."""
+        # An agent that is restored from a snapshot replays the log of one that was not.
         for method in ["jittered", "timed", "blocking", "delays"]:
             fresh = Agent("Waits", seed=3)
             self.agent(method)

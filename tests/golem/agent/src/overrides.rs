@@ -5,7 +5,7 @@ use futures_lite::future::{or, zip};
 use golem_rust::{agent_definition, agent_implementation};
 use log::info;
 use semantic_retry::{NamedPolicy, Operation, Policy, golem, retry, retry_policy};
-use std::{io, sync::LazyLock};
+use std::{future::Future, io, sync::LazyLock};
 
 static STEADY: Policy = retry_policy!(periodic(2s).max_retries(6));
 static LAZY: LazyLock<Policy> = LazyLock::new(|| Policy::immediate().max_retries(7));

@@ -57,7 +57,7 @@ macro_rules! __golem_host {
             wasip2::clocks::monotonic_clock::subscribe_duration(nanos).block();
         }
 
-        fn wait(nanos: u64) -> impl Future<Output = ()> {
+        fn wait(nanos: u64) -> impl ::core::future::Future<Output = ()> {
             use ::golem_rust::*;
             // Not `wait_for`, which would start counting only when it is first polled.
             let end = wasip3::clocks::monotonic_clock::now().saturating_add(nanos);
