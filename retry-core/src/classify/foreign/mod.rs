@@ -23,7 +23,7 @@ type Link<'a> = &'a (dyn Error + 'static);
 type Recognise = for<'a> fn(Link<'a>) -> Option<&'a dyn Classify>;
 
 const KNOWN_TYPES: &[Recognise] = &[
-    #[cfg(feature = "tokio")]
+    #[cfg(all(feature = "tokio", not(target_family = "wasm")))]
     |error| error.is::<tokio::time::error::Elapsed>().then_some(&super::TimedOut),
     #[cfg(feature = "http")]
     super::chain::cast::<StatusError>,
