@@ -41,8 +41,7 @@ fn main() {
     for (name, shape) in SHAPES {
         time_resolve(name, shape, URI, &failure);
     }
-    let with_host = failure.with("uri-host", "host-0.example.com");
-    time_resolve("the first row, with no URI to split", SHAPES[0].1, "", &with_host);
+    time_resolve("a property of your own, with no URI to split", SHAPES[4].1, "", &failure);
     time_load();
 }
 
