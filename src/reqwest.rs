@@ -23,7 +23,7 @@ use http::{Extensions, Method, Version};
 use http_body::Body as _;
 use reqwest::{Body, Request, Response, Url};
 use reqwest_middleware::{Middleware, Next};
-use semantic_retry_core::runtime::engine::Call;
+use semantic_retry_core::runtime::time::Moment;
 use std::{
     pin::Pin,
     task::{Context, Poll, Waker},
@@ -76,7 +76,7 @@ impl RetryMiddleware {
         next: Next<'_>,
     ) -> Outcome {
         let mut original = Some(original);
-        let attempt = |_: &Call| {
+        let attempt = |_| {
             let request = original.take().unwrap_or_else(|| copy.request());
             let (next, mut extensions) = (next.clone(), extensions.clone());
             async move { (next.run(request, &mut extensions).await, extensions) }
@@ -227,7 +227,7 @@ struct Attempts<'a> {
 
 impl Sender<Outcome> for Attempts<'_> {
     #[inline]
-    fn send(&mut self, _: &Call) -> impl Future<Output = Outcome> + Send {
+    fn send(&mut self, _: Moment) -> impl Future<Output = Outcome> + Send {
         let request = self.original.take().unwrap_or_else(|| self.copy.request());
         self.copy.redirects.watch(self.next.clone().run(request, self.extensions))
     }

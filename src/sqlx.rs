@@ -22,7 +22,7 @@ use crate::{
     Classify, Operation, Prop,
     adapter::{BoxFuture, Sender, Settings, Target, Witnessed, common_options},
 };
-use semantic_retry_core::runtime::engine::Call;
+use semantic_retry_core::runtime::time::Moment;
 use sqlx::{
     Executor, PgPool, PgTransaction,
     postgres::{PgDatabaseError, PgSeverity},
@@ -177,7 +177,7 @@ impl<'env, T: Send, E: Send, F> Sender<Result<T, Failure<E>>> for Attempts<'_, '
 where
     F: for<'tx> FnMut(&'tx mut PgTransaction<'env>) -> BoxFuture<'tx, Result<T, E>> + Send,
 {
-    async fn send(&mut self, _: &Call) -> Result<T, Failure<E>> {
+    async fn send(&mut self, _: Moment) -> Result<T, Failure<E>> {
         let begun = self.on.pool.begin_with(self.on.begin).await;
         let mut tx = begun.map_err(|error| Failure::Boundary(error.into()))?;
         match (self.body)(&mut tx).await {

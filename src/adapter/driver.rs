@@ -2,7 +2,10 @@
 
 use super::Settings;
 use crate::{Classify, Operation, Value};
-use semantic_retry_core::runtime::{engine::Call, time::Clock};
+use semantic_retry_core::runtime::{
+    engine::Call,
+    time::{Clock, Moment},
+};
 use std::time::Duration;
 
 /// One request, as the rules see it. Nothing here is computed for an attempt that succeeds.
@@ -27,7 +30,7 @@ pub(crate) trait Target: Sync {
 
 /// Makes one attempt at a time. Unlike a closure, it can lend to the attempt.
 pub(crate) trait Sender<O> {
-    fn send(&mut self, call: &Call) -> impl Future<Output = O> + Send;
+    fn send(&mut self, deadline: Moment) -> impl Future<Output = O> + Send;
 }
 
 impl Settings {
@@ -43,7 +46,8 @@ impl Settings {
         loop {
             // A discarded response is dropped before the wait, which frees its connection.
             {
-                let outcome = call.attempt(sender.send(&call)).await;
+                let deadline = call.deadline();
+                let outcome = call.attempt(sender.send(deadline)).await;
                 if self.is_settled(&mut call, target, &outcome) {
                     return outcome;
                 }

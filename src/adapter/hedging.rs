@@ -4,7 +4,7 @@ use super::{
     Settings, Target, destinations::Destinations, driver::note_success, settings::SharedBudget,
 };
 use crate::{Classify, Hedge, Operation};
-use semantic_retry_core::runtime::{engine::Call, hedge::Managed};
+use semantic_retry_core::runtime::{hedge::Managed, time::Moment};
 use std::{
     collections::BTreeMap,
     sync::{Arc, OnceLock},
@@ -35,7 +35,7 @@ impl Settings {
     pub async fn run_hedged<T: Target<Outcome: 'static>, F: Future>(
         &self,
         target: &T,
-        attempt: impl FnMut(&Call) -> F,
+        attempt: impl FnMut(Moment) -> F,
         outcome_of: fn(&F::Output) -> &T::Outcome,
     ) -> F::Output {
         let Hedges { template, table } = self.hedges.as_deref().expect("the caller has checked");

@@ -141,7 +141,8 @@ impl<'a> Operation<'a> {
         let mut call = self.start(Clock::Async);
         loop {
             {
-                let outcome = call.attempt(call.run(&mut attempt)).await;
+                let future = call.run(&mut attempt);
+                let outcome = call.attempt(future).await;
                 if self.is_settled(&mut call, Clock::Async, &outcome) {
                     return outcome;
                 }

@@ -4,7 +4,7 @@ use super::{BoxError, PackedHeaders, Redirects};
 use crate::adapter::{BoxFuture, Sender, Settings, Target};
 use http::{Extensions, HeaderMap, Method, Request, Uri, Version, request::Parts};
 use pin_project_lite::pin_project;
-use semantic_retry_core::runtime::engine::Call;
+use semantic_retry_core::runtime::time::Moment;
 use std::{
     fmt,
     future::poll_fn,
@@ -84,7 +84,7 @@ where
     let mut stock = Stock { first, service: service.clone(), remake, sent: 0 };
     if is_hedged {
         return ResponseFuture(Box::pin(async move {
-            settings.run_hedged(&target, |call| stock.attempt(&target, call), |it| it).await
+            settings.run_hedged(&target, |deadline| stock.attempt(&target, deadline), |it| it).await
         }));
     }
     ResponseFuture(Box::pin(async move {
@@ -107,7 +107,7 @@ struct Attempts<'a, T, S, F, M> {
 
 impl<S, F, M> Stock<S, F, M> {
     #[inline]
-    fn attempt<T, B>(&mut self, target: &T, call: &Call) -> Attempt<F, S::Response>
+    fn attempt<T, B>(&mut self, target: &T, deadline: Moment) -> Attempt<F, S::Response>
     where
         S: Service<Request<B>, Error: Into<BoxError>, Future: Send> + Clone + Send + 'static,
         M: FnMut(&T, Resend) -> Request<B>,
@@ -119,7 +119,7 @@ impl<S, F, M> Stock<S, F, M> {
             return Attempt::First { future };
         }
         let request =
-            (self.remake)(target, Resend { earlier_attempts, time_left: call.time_left() });
+            (self.remake)(target, Resend { earlier_attempts, time_left: deadline.time_left() });
         let mut service = self.service.clone();
         let future = Box::pin(async move {
             poll_fn(|cx| service.poll_ready(cx).map_err(Into::into)).await?;
@@ -137,8 +137,11 @@ where
     B: Send + 'static,
 {
     #[inline]
-    fn send(&mut self, call: &Call) -> impl Future<Output = Result<S::Response, BoxError>> + Send {
-        self.target.redirects().watch(self.stock.attempt(self.target, call))
+    fn send(
+        &mut self,
+        deadline: Moment,
+    ) -> impl Future<Output = Result<S::Response, BoxError>> + Send {
+        self.target.redirects().watch(self.stock.attempt(self.target, deadline))
     }
 }
 

@@ -10,13 +10,13 @@ use std::{mem, sync::Arc};
 /// A call that is running an attempt. It lends its ledger to the thread, or takes home the one that
 /// a layer inside it began.
 pub(crate) struct Layer<'a> {
-    call: &'a Call,
+    call: &'a mut Call,
     outer_depth: u32,
 }
 
 impl<'a> Layer<'a> {
     #[inline]
-    pub fn enter(call: &'a Call) -> Self {
+    pub fn enter(call: &'a mut Call) -> Self {
         if call.has_progress() {
             lend_ledger(call);
         }
@@ -26,8 +26,8 @@ impl<'a> Layer<'a> {
     /// `drop` for the path without a panic, which alone is worth inlining.
     #[inline]
     pub fn leave(self) {
-        let Self { call, outer_depth } = *mem::ManuallyDrop::new(self);
-        step_out(call, outer_depth);
+        let this = &mut *mem::ManuallyDrop::new(self);
+        step_out(this.call, this.outer_depth);
     }
 }
 
@@ -36,7 +36,7 @@ impl Drop for Layer<'_> {
     fn drop(&mut self) {
         #[cold]
         #[inline(never)]
-        fn unwind(call: &Call, outer_depth: u32) {
+        fn unwind(call: &mut Call, outer_depth: u32) {
             step_out(call, outer_depth);
         }
         unwind(self.call, self.outer_depth);
@@ -44,7 +44,7 @@ impl Drop for Layer<'_> {
 }
 
 #[inline]
-fn step_out(call: &Call, outer_depth: u32) {
+fn step_out(call: &mut Call, outer_depth: u32) {
     HOT.with(|hot| hot.depth.set(outer_depth));
     if HOT.with(|hot| hot.ledgers.get()) > outer_depth {
         take_ledger(call);
@@ -52,7 +52,7 @@ fn step_out(call: &Call, outer_depth: u32) {
 }
 
 #[cold]
-fn lend_ledger(call: &Call) {
+fn lend_ledger(call: &mut Call) {
     with_cold(|cold| {
         cold.ledgers.resize(depth(), None);
         cold.ledgers.push(Some(Arc::clone(call.ledger())));
@@ -60,7 +60,7 @@ fn lend_ledger(call: &Call) {
 }
 
 #[cold]
-fn take_ledger(call: &Call) {
+fn take_ledger(call: &mut Call) {
     if let Some(Some(ledger)) = with_cold(|cold| cold.ledgers.pop()) {
         call.adopt(ledger);
     }

@@ -1,6 +1,7 @@
 //! The futures of an async call.
 
 use super::Call;
+use crate::model::nanos;
 use crate::runtime::{
     context::layers::Layer,
     time::{Clock, Moment, Timer},
@@ -19,7 +20,7 @@ pin_project! {
     #[derive(Debug)]
     #[must_use = "futures do nothing unless they are awaited"]
     pub struct Attempt<'a, F> {
-        pub(super) call: &'a Call,
+        pub(super) call: &'a mut Call,
         #[pin]
         pub(super) future: F,
     }
@@ -38,28 +39,53 @@ impl<F: Future> Future for Attempt<'_, F> {
     }
 }
 
+/// When one attempt is cancelled: at its timeout, or at its call's deadline.
+#[derive(Debug, Default)]
+pub struct Expiry {
+    at: Moment,
+    /// Started only once the attempt is pending.
+    timer: Option<Timer>,
+}
+
+impl Expiry {
+    /// For an attempt that starts now.
+    #[inline]
+    pub(crate) fn new(call: &Call, timeout: Option<Duration>) -> Self {
+        let timeout = timeout.map_or(Moment::NEVER, |it| Clock::Async.now().plus(nanos(it)));
+        Self { at: timeout.min(call.deadline), timer: None }
+    }
+
+    /// Polls the attempt, and gives `expired()` instead once its time is up.
+    #[inline]
+    pub(crate) fn poll<R>(
+        &mut self,
+        call: &mut Call,
+        cx: &mut Context<'_>,
+        poll_attempt: impl FnOnce(&mut Context<'_>) -> Poll<R>,
+        expired: fn() -> R,
+    ) -> Poll<R> {
+        let attempt = call.run_timed(|| poll_attempt(cx));
+        if attempt.is_pending() && self.at != Moment::NEVER {
+            ready!(Pin::new(self.timer.get_or_insert_with(|| Timer::until(self.at))).poll(cx));
+            call.note_timed_out();
+            return Poll::Ready(expired());
+        }
+        if attempt.is_ready() {
+            self.timer = None;
+        }
+        attempt
+    }
+}
+
 pin_project! {
     /// See [`Call::attempt_timed`].
     #[must_use = "futures do nothing unless they are awaited"]
     pub struct TimedAttempt<'a, F: Future> {
-        call: &'a mut Call,
-        expires: Moment,
-        expired: fn() -> F::Output,
-        // Started only once the attempt is pending.
-        timer: Option<Timer>,
+        pub(super) expiry: Expiry,
+        pub(super) call: &'a mut Call,
+        pub(super) expired: fn() -> F::Output,
         #[pin]
-        future: F,
-    }
-}
-
-impl<'a, F: Future> TimedAttempt<'a, F> {
-    pub(super) fn new(
-        expires: Moment,
-        call: &'a mut Call,
-        expired: fn() -> F::Output,
-        future: F,
-    ) -> Self {
-        Self { call, expires, expired, timer: None, future }
+        pub(super) future: F,
     }
 }
 
@@ -68,20 +94,13 @@ impl<F: Future> Future for TimedAttempt<'_, F> {
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
         let this = self.project();
-        let attempt = this.call.run_timed(|| this.future.poll(cx));
-        if attempt.is_ready() || *this.expires == Moment::NEVER {
-            return attempt;
-        }
-        let start = || Timer::after(Duration::from_nanos(this.expires.since(Clock::Async.now())));
-        ready!(Pin::new(this.timer.get_or_insert_with(start)).poll(cx));
-        this.call.note_timed_out();
-        Poll::Ready((this.expired)())
+        this.expiry.poll(this.call, cx, |cx| this.future.poll(cx), *this.expired)
     }
 }
 
 impl<F: Future> fmt::Debug for TimedAttempt<'_, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("TimedAttempt").field("expires", &self.expires).finish_non_exhaustive()
+        f.debug_struct("TimedAttempt").field("expiry", &self.expiry).finish_non_exhaustive()
     }
 }
 

@@ -1,7 +1,7 @@
 //! One call, from its first attempt to its result.
 
 use super::{
-    Attempt, Failure, Plan, Site, TimedAttempt, View, Wait,
+    Attempt, Expiry, Failure, Plan, Site, TimedAttempt, View, Wait,
     ledger::{LayerName, Ledger},
     progress::Progress,
 };
@@ -13,19 +13,15 @@ use crate::{
         time::{self, Clock, Moment},
     },
 };
-use std::{
-    mem::ManuallyDrop,
-    sync::{Arc, OnceLock},
-    time::Duration,
-};
+use std::{mem::ManuallyDrop, sync::Arc, time::Duration};
 
-/// The state of one call. Every retrying future holds one, so it is four words.
+/// The state of one call. Every retrying future holds one, so it is three words.
 #[derive(Debug)]
 pub struct Call {
     pub(super) started: Moment,
     pub(super) deadline: Moment,
     /// Made at the first failure: this call's, or that of a layer inside it.
-    progress: ManuallyDrop<OnceLock<Box<Progress>>>,
+    progress: ManuallyDrop<Option<Box<Progress>>>,
 }
 
 /// By hand, because the compiler's own drop is one call that is too large to inline.
@@ -73,14 +69,14 @@ impl Call {
 
     /// Runs a part of an async attempt, under the call's deadline.
     #[inline]
-    pub fn run_timed<R>(&self, part: impl FnOnce() -> R) -> R {
+    pub fn run_timed<R>(&mut self, part: impl FnOnce() -> R) -> R {
         let _deadline = Deadline::set(self.deadline);
         self.run(part)
     }
 
     /// Runs a blocking attempt.
     #[inline]
-    pub fn run<R>(&self, attempt: impl FnOnce() -> R) -> R {
+    pub fn run<R>(&mut self, attempt: impl FnOnce() -> R) -> R {
         let layer = Layer::enter(self);
         let output = attempt();
         layer.leave();
@@ -89,7 +85,7 @@ impl Call {
 
     /// Runs one async attempt, with no deadline to enforce.
     #[inline]
-    pub fn attempt<F: Future>(&self, attempt: F) -> Attempt<'_, F> {
+    pub fn attempt<F: Future>(&mut self, attempt: F) -> Attempt<'_, F> {
         Attempt { call: self, future: attempt }
     }
 
@@ -101,9 +97,7 @@ impl Call {
         expired: fn() -> F::Output,
         attempt: F,
     ) -> TimedAttempt<'_, F> {
-        let timeout =
-            timeout.map_or(Moment::NEVER, |timeout| Clock::Async.now().plus(nanos(timeout)));
-        TimedAttempt::new(timeout.min(self.deadline), self, expired, attempt)
+        TimedAttempt { expiry: Expiry::new(self, timeout), call: self, expired, future: attempt }
     }
 
     /// Judges an attempt. `Some` is the call's result; after `None`, wait and try again.
@@ -201,12 +195,6 @@ impl Call {
         Wait(self)
     }
 
-    /// The time left until this call's own deadline, if it has one.
-    pub fn time_left(&self) -> Option<Duration> {
-        (self.deadline != Moment::NEVER)
-            .then(|| Duration::from_nanos(self.deadline.since(Clock::Async.now())))
-    }
-
     /// Whether the last attempt was cancelled by [`attempt_timed`](Self::attempt_timed).
     pub fn take_timed_out(&mut self) -> bool {
         std::mem::take(&mut self.progress().timed_out)
@@ -216,28 +204,28 @@ impl Call {
         self.progress().timed_out = true;
     }
 
+    /// When the call must end, which may be never.
     #[inline]
-    pub(crate) fn deadline(&self) -> Moment {
+    pub fn deadline(&self) -> Moment {
         self.deadline
     }
 
     #[inline]
     pub(crate) fn has_progress(&self) -> bool {
-        self.progress.get().is_some()
+        self.progress.is_some()
     }
 
     /// Keeps the ledger that a layer inside this call began for it.
-    pub(crate) fn adopt(&self, ledger: Arc<Ledger>) {
-        self.progress.get_or_init(|| Box::new(Progress { ledger, ..Progress::default() }));
+    pub(crate) fn adopt(&mut self, ledger: Arc<Ledger>) {
+        self.progress.get_or_insert_with(|| Box::new(Progress { ledger, ..Progress::default() }));
     }
 
-    pub(crate) fn ledger(&self) -> &Arc<Ledger> {
-        &self.progress.get_or_init(Box::default).ledger
+    pub(crate) fn ledger(&mut self) -> &Arc<Ledger> {
+        &self.progress().ledger
     }
 
     pub(super) fn progress(&mut self) -> &mut Progress {
-        self.progress.get_or_init(Box::default);
-        self.progress.get_mut().expect("it was made on the line above")
+        self.progress.get_or_insert_default()
     }
 }
 

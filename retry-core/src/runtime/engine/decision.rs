@@ -222,7 +222,7 @@ impl Call {
     }
 
     /// What is left of the longest hint that a layer inside this call was given.
-    fn inner_hint(&self, options: &Options) -> Option<Nanos> {
+    fn inner_hint(&mut self, options: &Options) -> Option<Nanos> {
         let not_before = self.ledger().not_before().filter(|_| !options.ignore_hints)?;
         Some(not_before.since(Clock::Async.now()))
     }

@@ -20,7 +20,7 @@ mod ledger;
 mod plan;
 mod progress;
 
-pub use attempt::{Attempt, TimedAttempt, Wait};
+pub use attempt::{Attempt, Expiry, TimedAttempt, Wait};
 pub use call::Call;
 pub use failure::{Failure, View};
 pub(crate) use ledger::Ledger;

@@ -41,20 +41,24 @@ impl Progress {
     /// The cursor of `policy`, for one step, after catching up with the retries made under other
     /// rules. So neither an edit nor alternating failures restart the count.
     pub fn cursor(&mut self, policy: &Policy) -> &mut Cursor {
-        let mut track = match self.tracks.iter().rposition(|track| track.policy == *policy) {
-            Some(known) => self.tracks.remove(known),
-            None => Track { policy: policy.clone(), cursor: Cursor::new(policy), counted: 0 },
-        };
+        let known = self.tracks.iter().rposition(|track| track.policy == *policy);
+        let at = known.unwrap_or_else(|| {
+            if self.tracks.len() == MAX_TRACKS {
+                self.tracks.remove(0);
+            }
+            self.tracks.push(Track {
+                policy: policy.clone(),
+                cursor: Cursor::new(policy),
+                counted: 0,
+            });
+            self.tracks.len() - 1
+        });
+        let track = &mut self.tracks[at];
         if self.retries > track.counted {
             track.cursor.skip(policy, self.retries - track.counted);
         }
         track.counted = self.retries.saturating_add(1);
-        if self.tracks.len() == MAX_TRACKS {
-            self.tracks.remove(0);
-        }
-        let last = self.tracks.len();
-        self.tracks.push(track);
-        &mut self.tracks[last].cursor
+        &mut track.cursor
     }
 
     pub fn start_afresh(&mut self) {

@@ -8,7 +8,7 @@
 //!
 //! budget.earn();                                 // the destination's retry budget, if any
 //! let mut call = Call::start_timed(Clock::Async, deadline);
-//! let outcome = hedge.run_managed(&mut call, &judge, |call| send(copy_of_request())).await;
+//! let outcome = hedge.run_managed(&mut call, &judge, |deadline| send(copy_of_request())).await;
 //! if is_success(&outcome) { Call::host_answered(|| host) }
 //! ```
 //!
@@ -34,7 +34,7 @@ use crate::{
     runtime::{
         Operation,
         engine::{Call, Failure, Plan, View},
-        time::Clock,
+        time::{Clock, Moment},
     },
 };
 use std::time::Duration;
@@ -59,15 +59,15 @@ pub trait Managed<O> {
 }
 
 impl Hedge {
-    /// Runs a managed operation with hedges and retries. `attempt` is lent the call, for its
-    /// `time_left`.
+    /// Runs a managed operation with hedges and retries. `attempt` is given the call's
+    /// deadline.
     #[doc(hidden)]
     #[inline]
     pub fn run_managed<'a, F: Future>(
         &'a self,
         call: &'a mut Call,
         managed: &'a impl Managed<F::Output>,
-        attempt: impl FnMut(&Call) -> F,
+        attempt: impl FnMut(Moment) -> F,
     ) -> impl Future<Output = F::Output> {
         Race { group: Group::new(self, true), call, referee: ByRules(managed), attempt }.run()
     }

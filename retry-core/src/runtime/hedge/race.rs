@@ -49,7 +49,7 @@ pub(super) struct Race<'a, R, A> {
 impl<'a, R, A, F> Race<'a, R, A>
 where
     R: Referee<F::Output>,
-    A: FnMut(&Call) -> F,
+    A: FnMut(Moment) -> F,
     F: Future,
 {
     /// Runs one group of attempts after another, until the call has its result.
@@ -142,7 +142,8 @@ where
 
     #[inline]
     fn start_attempt(&mut self) -> F {
-        self.call.run_timed(|| (self.attempt)(self.call))
+        let deadline = self.call.deadline();
+        self.call.run_timed(|| (self.attempt)(deadline))
     }
 
     #[inline]
@@ -164,8 +165,7 @@ impl Alarm {
         if moment == Moment::NEVER {
             return Poll::Pending;
         }
-        let left = || Duration::from_nanos(moment.since(Clock::Async.now()));
-        let (_, timer) = self.0.get_or_insert_with(|| (moment, Timer::after(left())));
+        let (_, timer) = self.0.get_or_insert_with(|| (moment, Timer::until(moment)));
         ready!(Pin::new(timer).poll(cx));
         self.0 = None;
         Poll::Ready(())

@@ -56,7 +56,7 @@ impl<'a, H, T, E> Scheduled<'a, H, T, E> {
         async move {
             let call = &mut Call::start(&self.site, self.hooks);
             let group = Group::new(hedge, retries);
-            Race { group, call, referee: &self, attempt: |_: &Call| attempt() }.run().await
+            Race { group, call, referee: &self, attempt: |_| attempt() }.run().await
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod hooks;
 mod options;
+mod retrying;
 mod state;
 
 pub use hooks::{
@@ -17,6 +18,7 @@ use super::{
     time::Clock,
 };
 use crate::{Classify, Fault, Policy};
+use retrying::retrying;
 use std::{borrow::Borrow, marker::PhantomData};
 
 /// A policy with options, ready to retry your own code.
@@ -110,7 +112,7 @@ impl Policy {
         E: Classify,
         F: Future<Output = Result<T, E>>,
     {
-        drive_async::<_, _, ByClassify, Untimed, _>(self, &Options::NONE, &(), attempt)
+        retrying::<T, E, ByClassify, Untimed, _, _, F>(self, &Options::NONE, &(), attempt)
     }
 
     #[inline]
@@ -173,7 +175,7 @@ impl<H, C, M> Schedule<H, C, M> {
         C: Classifier<E>,
         M: Timing<T, E>,
     {
-        drive_async::<_, _, C, M, _>(&self.policy, &self.options, &self.hooks, attempt)
+        retrying::<T, E, C, M, _, _, F>(&self.policy, &self.options, &self.hooks, attempt)
     }
 }
 
@@ -215,32 +217,5 @@ fn drive<T, E, C: Classifier<E>>(
             return result;
         }
         call.sleep();
-    }
-}
-
-/// A block and not an `async fn`, which would keep two copies of each argument.
-#[expect(clippy::manual_async_fn)]
-#[inline]
-fn drive_async<T, E, C: Classifier<E>, M: Timing<T, E>, F: Future<Output = Result<T, E>>>(
-    policy: &Policy,
-    options: &Options,
-    hooks: &impl Hooks<T, E>,
-    mut attempt: impl FnMut() -> F,
-) -> impl Future<Output = Result<T, E>> {
-    async move {
-        let mut call = Call::start(&Site { policy, options, clock: Clock::Async }, hooks);
-        loop {
-            let outcome = if let Some(expired) = M::EXPIRED {
-                let future = call.run_timed(&mut attempt);
-                call.attempt_timed(options.timeout, expired, future).await
-            } else {
-                call.attempt(call.run(&mut attempt)).await
-            };
-            let site = Site { policy, options, clock: Clock::Async };
-            if let Some(result) = call.settle(&site, hooks, C::view, outcome) {
-                return result;
-            }
-            call.wait().await;
-        }
     }
 }

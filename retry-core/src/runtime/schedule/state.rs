@@ -1,6 +1,9 @@
 //! The type parameters that decide what a schedule needs of its error type.
 
-use crate::{Classify, TimedOut, runtime::engine::View};
+use crate::{
+    Classify, TimedOut,
+    runtime::engine::{Expiry, View},
+};
 
 /// Errors describe themselves, through [`Classify`].
 #[derive(Clone, Copy, Debug)]
@@ -42,14 +45,19 @@ pub struct Timed;
 pub trait Timing<T, E> {
     #[doc(hidden)]
     const EXPIRED: Option<fn() -> Result<T, E>>;
+    /// Room for one attempt's timer, or for none.
+    #[doc(hidden)]
+    type Expiry: Default + AsMut<[Expiry]> + Send + Sync;
 }
 
 impl<T, E> Timing<T, E> for Untimed {
     const EXPIRED: Option<fn() -> Result<T, E>> = None;
+    type Expiry = [Expiry; 0];
 }
 
 impl<T, E: From<TimedOut>> Timing<T, E> for Timed {
     const EXPIRED: Option<fn() -> Result<T, E>> = Some(|| Err(TimedOut.into()));
+    type Expiry = [Expiry; 1];
 }
 
 /// One attempt runs at a time.

@@ -30,6 +30,11 @@ impl Moment {
         Self(self.0.saturating_add_unsigned(nanos))
     }
 
+    /// The time until this moment on the async clock, unless it is never.
+    pub fn time_left(self) -> Option<Duration> {
+        (self != Self::NEVER).then(|| Duration::from_nanos(self.since(Clock::Async.now())))
+    }
+
     /// The time from `earlier` to this moment, or zero.
     pub fn since(self, earlier: Self) -> Nanos {
         if self > earlier { self.0.abs_diff(earlier.0) } else { 0 }
@@ -87,6 +92,17 @@ impl Timer {
             frame::with_virtual_clock(|clock| Box::pin(clock.sleep(duration)) as _);
         let capped = Duration::from_nanos(nanos(duration));
         Self(TimerState::Waiting(on_virtual_clock.unwrap_or_else(|| platform::timer(capped))))
+    }
+
+    /// Starts a timer that ends at a moment of the async clock. Tokio's needs no look at the clock.
+    pub(super) fn until(moment: Moment) -> Self {
+        #[cfg(all(feature = "tokio", not(target_family = "wasm")))]
+        if frame::with_virtual_clock(|_| ()).is_none()
+            && let Some(timer) = platform::tokio_timer_until(moment)
+        {
+            return Self(TimerState::Waiting(timer));
+        }
+        Self::after(moment.time_left().unwrap_or(Duration::MAX))
     }
 
     /// The wait before a retry, which a `VirtualClock` lists in its `sleeps`.

@@ -7,8 +7,9 @@ use std::{
     time::{Duration, Instant},
 };
 
+static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
+
 pub(super) fn now(clock: Clock) -> Moment {
-    static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
     let origin = *ORIGIN;
     let now = match clock {
         // Outside a runtime, this is the system's clock.
@@ -36,4 +37,11 @@ pub(super) fn timer(duration: Duration) -> BoxedTimer {
         return Box::pin(tokio::time::sleep(duration));
     }
     Box::pin(futures_timer::Delay::new(duration))
+}
+
+#[cfg(feature = "tokio")]
+pub(super) fn tokio_timer_until(moment: Moment) -> Option<BoxedTimer> {
+    tokio::runtime::Handle::try_current().ok()?;
+    let instant = ORIGIN.checked_add(Duration::from_nanos(moment.0.try_into().ok()?))?;
+    Some(Box::pin(tokio::time::sleep_until(instant.into())))
 }
