@@ -13,7 +13,7 @@ use crate::{
     adapter::{
         BoxFuture, Sender, Settings, Target, common_options, hedging_options,
         http::{
-            DEFAULT_MAX_REPLAY, Failure, PackedHeaders, Recording, Redirects, host_and_port,
+            DEFAULT_MAX_REPLAY, Failure, Packed, Recording, Redirects, host_and_port,
             is_idempotent, is_read, operation,
         },
     },
@@ -21,16 +21,21 @@ use crate::{
 use bytes::Bytes;
 use http::{Extensions, Method, Version};
 use http_body::Body as _;
-use reqwest::{Body, Request, Response, Url};
+use reqwest::{Body, Request, Response};
 use reqwest_middleware::{Middleware, Next};
 use semantic_retry_core::runtime::time::Moment;
 use std::{
+    mem,
+    ops::Range,
     pin::Pin,
     task::{Context, Poll, Waker},
     time::Duration,
 };
 
 type Outcome = reqwest_middleware::Result<Response>;
+
+/// Copying a body this short costs less than sharing it.
+const SHORT_BODY: usize = 128;
 
 /// Makes each request a [managed operation](Operation), retried by whichever rule applies.
 ///
@@ -70,11 +75,11 @@ impl RetryMiddleware {
     /// gets that of the one whose outcome it gets.
     async fn hedge(
         &self,
-        copy: RequestCopy,
-        original: Request,
+        mut original: Request,
         extensions: &mut Extensions,
         next: Next<'_>,
     ) -> Outcome {
+        let copy = RequestCopy::of(&mut original, extensions, self.max_replay_bytes);
         let mut original = Some(original);
         let attempt = |_| {
             let request = original.take().unwrap_or_else(|| copy.request());
@@ -97,7 +102,7 @@ impl Default for RetryMiddleware {
 impl Middleware for RetryMiddleware {
     fn handle<'this, 'extensions, 'next, 'future>(
         &'this self,
-        mut request: Request,
+        request: Request,
         extensions: &'extensions mut Extensions,
         next: Next<'next>,
     ) -> BoxFuture<'future, Outcome>
@@ -106,13 +111,18 @@ impl Middleware for RetryMiddleware {
         'extensions: 'future,
         'next: 'future,
     {
-        let copy = RequestCopy::of(&mut request, extensions, self.max_replay_bytes);
-        if self.settings.is_hedging() && is_read(request.method(), request.headers(), copy.stream())
+        let is_in_memory = || request.body().is_none_or(|body| body.as_bytes().is_some());
+        if self.settings.is_hedging()
+            && is_read(request.method(), request.headers())
+            && is_in_memory()
         {
-            return Box::pin(self.hedge(copy, request, extensions, next));
+            return Box::pin(self.hedge(request, extensions, next));
         }
         let mut original = Some(request);
         Box::pin(async move {
+            // Made here, where it is to stay.
+            let request = original.as_mut().expect("no attempt has taken it yet");
+            let copy = RequestCopy::of(request, extensions, self.max_replay_bytes);
             let mut sender = Attempts { copy: &copy, original: &mut original, extensions, next };
             self.settings.run(&copy, &mut sender).await
         })
@@ -122,54 +132,63 @@ impl Middleware for RetryMiddleware {
 /// What it takes to make a request again. It is cheaper than `Request::try_clone`, and takes streams.
 struct RequestCopy {
     method: Method,
-    url: Url,
     version: Version,
     timeout: Option<Duration>,
-    headers: PackedHeaders,
-    body: Option<BodyCopy>,
+    packed: Packed,
+    /// Its place in the URL.
+    authority: Range<usize>,
+    body: BodyCopy,
     is_idempotent: bool,
     redirects: Redirects,
 }
 
 enum BodyCopy {
-    Bytes(Bytes),
+    None,
+    Packed,
+    Shared(Bytes),
     Stream(Recording),
 }
 
 impl BodyCopy {
     #[inline]
-    fn of(mut body: Body, max_replay_bytes: usize) -> Self {
-        if body.as_bytes().is_none() {
-            return Self::Stream(Recording::new(body, max_replay_bytes));
-        }
-        // The one way to get at the buffer without copying it. It comes as a single frame.
-        match Pin::new(&mut body).poll_frame(&mut Context::from_waker(Waker::noop())) {
-            Poll::Ready(Some(Ok(frame))) => Self::Bytes(frame.into_data().unwrap_or_default()),
-            _ => Self::Bytes(Bytes::new()),
-        }
-    }
-
-    #[inline]
-    fn body(&self) -> Body {
-        match self {
-            Self::Bytes(bytes) => bytes.clone().into(),
-            Self::Stream(recording) => Body::wrap(recording.play()),
+    fn of(slot: &mut Option<Body>, max_replay_bytes: usize) -> Self {
+        let Some(body) = slot else { return Self::None };
+        match body.as_bytes().map(<[u8]>::len) {
+            Some(..=SHORT_BODY) => Self::Packed,
+            Some(_) => Self::Shared(share(body)),
+            None => {
+                let recording = Recording::new(mem::take(body), max_replay_bytes);
+                *body = Body::wrap(recording.play());
+                Self::Stream(recording)
+            }
         }
     }
 }
 
+/// The buffer of a body that is in memory. Polling is the one way to get it without a copy.
+fn share(body: &mut Body) -> Bytes {
+    let bytes = match Pin::new(&mut *body).poll_frame(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(Some(Ok(frame))) => frame.into_data().unwrap_or_default(),
+        _ => Bytes::new(),
+    };
+    *body = bytes.clone().into();
+    bytes
+}
+
 impl RequestCopy {
-    #[inline]
+    #[inline(always)]
     fn of(request: &mut Request, extensions: &Extensions, max_replay_bytes: usize) -> Self {
-        let body = request.body_mut().take().map(|body| BodyCopy::of(body, max_replay_bytes));
-        *request.body_mut() = body.as_ref().map(BodyCopy::body);
+        let body = BodyCopy::of(request.body_mut(), max_replay_bytes);
+        let short_body = request.body().filter(|_| matches!(body, BodyCopy::Packed));
+        let short_body = short_body.and_then(Body::as_bytes).unwrap_or_default();
         let is_idempotent = is_idempotent(request.method(), request.headers(), extensions);
+        let start = request.url().scheme().len() + "://".len();
         Self {
             method: request.method().clone(),
-            url: request.url().clone(),
             version: request.version(),
             timeout: request.timeout().copied(),
-            headers: PackedHeaders::new(request.headers()),
+            packed: Packed::new(request.url().as_str(), short_body, request.headers()),
+            authority: start..start + request.url().authority().len(),
             body,
             is_idempotent,
             redirects: Redirects::new(is_idempotent),
@@ -178,19 +197,18 @@ impl RequestCopy {
 
     #[cold]
     fn request(&self) -> Request {
-        let mut request = Request::new(self.method.clone(), self.url.clone());
+        let url = self.packed.url().parse().expect("a `Url` parses its own text");
+        let mut request = Request::new(self.method.clone(), url);
         *request.version_mut() = self.version;
         *request.timeout_mut() = self.timeout;
-        *request.headers_mut() = self.headers.unpack();
-        *request.body_mut() = self.body.as_ref().map(BodyCopy::body);
+        *request.headers_mut() = self.packed.headers();
+        *request.body_mut() = match &self.body {
+            BodyCopy::None => None,
+            BodyCopy::Packed => Some(self.packed.body().to_vec().into()),
+            BodyCopy::Shared(bytes) => Some(bytes.clone().into()),
+            BodyCopy::Stream(recording) => Some(Body::wrap(recording.play())),
+        };
         request
-    }
-
-    fn stream(&self) -> Option<&Recording> {
-        match &self.body {
-            Some(BodyCopy::Stream(recording)) => Some(recording),
-            _ => None,
-        }
     }
 }
 
@@ -199,7 +217,7 @@ impl Target for RequestCopy {
 
     #[inline]
     fn destination(&self) -> &str {
-        host_and_port(self.url.authority())
+        host_and_port(self.packed.url().get(self.authority.clone()).unwrap_or_default())
     }
 
     #[inline]
@@ -214,7 +232,8 @@ impl Target for RequestCopy {
     }
 
     fn operation(&self) -> Operation<'_> {
-        operation(self.method.as_str(), self.url.as_str(), self.is_idempotent, self.stream())
+        let stream = if let BodyCopy::Stream(stream) = &self.body { Some(stream) } else { None };
+        operation(self.method.as_str(), self.packed.url(), self.is_idempotent, stream)
     }
 }
 
@@ -228,8 +247,11 @@ struct Attempts<'a> {
 impl Sender<Outcome> for Attempts<'_> {
     #[inline]
     fn send(&mut self, _: Moment) -> impl Future<Output = Outcome> + Send {
-        let request = self.original.take().unwrap_or_else(|| self.copy.request());
-        self.copy.redirects.watch(self.next.clone().run(request, self.extensions))
+        let next = self.next.clone();
+        self.copy.redirects.watch(match self.original.take() {
+            Some(original) => next.run(original, self.extensions),
+            None => next.run(self.copy.request(), self.extensions),
+        })
     }
 }
 

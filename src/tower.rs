@@ -223,6 +223,7 @@ impl<R: 'static> ServiceTarget for RequestCopy<R> {
     }
 
     fn is_read(&self, headers: &HeaderMap) -> bool {
-        is_read(&self.head.method, headers, self.stream.as_deref())
+        is_read(&self.head.method, headers)
+            && self.stream.as_deref().is_none_or(Recording::is_complete)
     }
 }

@@ -1,12 +1,12 @@
 //! What the HTTP and gRPC adapters share.
 
-mod headers;
+mod packed;
 mod redirect;
 mod replay;
 #[cfg(feature = "tower")]
 pub(crate) mod service;
 
-pub(crate) use headers::PackedHeaders;
+pub(crate) use packed::Packed;
 pub(crate) use redirect::Redirects;
 #[cfg(feature = "tower")]
 pub use replay::ReplayBody;
@@ -39,9 +39,9 @@ pub(crate) fn is_idempotent(method: &Method, headers: &HeaderMap, extensions: &E
         || extensions.get::<Idempotent>().is_some()
 }
 
-/// Whether a request may be hedged: it only reads, and attempts can send its `body` side by side.
-pub(crate) fn is_read(method: &Method, headers: &HeaderMap, body: Option<&Recording>) -> bool {
-    method.is_safe() && !headers.contains_key(UPGRADE) && body.is_none_or(Recording::is_complete)
+/// Whether a request only reads, so that it may be hedged.
+pub(crate) fn is_read(method: &Method, headers: &HeaderMap) -> bool {
+    method.is_safe() && !headers.contains_key(UPGRADE)
 }
 
 /// An authority without its user and password.

@@ -65,7 +65,9 @@ impl<F: Future> Future for Watched<'_, F> {
             (Arc::clone(&relay), relay.into())
         });
         relay.polling_on.store(this_thread(), Relaxed);
-        let poll = this.attempt.poll(&mut Context::from_waker(waker));
+        // Tokio's own forced yields would look like redirects.
+        let mut attempt = tokio::task::unconstrained(this.attempt);
+        let poll = Pin::new(&mut attempt).poll(&mut Context::from_waker(waker));
         if poll.is_pending() && relay.polling_on.swap(NO_THREAD, Relaxed) == NO_THREAD {
             this.redirects.ruled_out.store(false, Relaxed);
         }

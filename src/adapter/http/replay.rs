@@ -127,6 +127,7 @@ impl Recording {
     }
 
     /// Whether all of the body is recorded, so that attempts can read it side by side.
+    #[cfg(feature = "tower")]
     pub fn is_complete(&self) -> bool {
         lock(&self.tape).is_complete()
     }

@@ -1,6 +1,6 @@
 //! Sending one request through a tower service again and again, for the tower and gRPC adapters.
 
-use super::{BoxError, PackedHeaders, Redirects};
+use super::{BoxError, Packed, Redirects};
 use crate::adapter::{BoxFuture, Sender, Settings, Target};
 use http::{Extensions, HeaderMap, Method, Request, Uri, Version, request::Parts};
 use pin_project_lite::pin_project;
@@ -20,7 +20,7 @@ pub(crate) struct Head {
     pub method: Method,
     pub uri: Uri,
     version: Version,
-    headers: PackedHeaders,
+    packed: Packed,
     extensions: Extensions,
 }
 
@@ -31,7 +31,7 @@ impl Head {
             method: parts.method.clone(),
             uri: parts.uri.clone(),
             version: parts.version,
-            headers: PackedHeaders::new(&parts.headers),
+            packed: Packed::new("", &[], &parts.headers),
             extensions: parts.extensions.clone(),
         }
     }
@@ -41,7 +41,7 @@ impl Head {
         *request.method_mut() = self.method.clone();
         *request.uri_mut() = self.uri.clone();
         *request.version_mut() = self.version;
-        *request.headers_mut() = self.headers.unpack();
+        *request.headers_mut() = self.packed.headers();
         *request.extensions_mut() = self.extensions.clone();
         request
     }

@@ -12,7 +12,8 @@ mod support;
 mod transaction;
 
 fn main() {
-    load::report();
+    // First, since Tokio's clock is slower to read once a runtime has paused it.
     success::report();
+    load::report();
     transaction::report();
 }

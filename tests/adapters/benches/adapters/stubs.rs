@@ -21,6 +21,22 @@ impl<F: Fn(&reqwest::Request) -> u16 + Send + Sync + 'static> Middleware for Stu
     }
 }
 
+/// The least that a middleware with time limits can do: read the clock, and pass the request on.
+pub struct Floor;
+
+#[async_trait::async_trait]
+impl Middleware for Floor {
+    async fn handle(
+        &self,
+        request: reqwest::Request,
+        extensions: &mut Extensions,
+        next: Next<'_>,
+    ) -> reqwest_middleware::Result<reqwest::Response> {
+        std::hint::black_box(std::time::Instant::now());
+        next.run(request, extensions).await
+    }
+}
+
 pub fn builder() -> ClientBuilder {
     static CLIENT: LazyLock<reqwest::Client> = LazyLock::new(reqwest::Client::new);
     ClientBuilder::new(CLIENT.clone())

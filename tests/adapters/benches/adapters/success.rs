@@ -1,7 +1,7 @@
 //! The time that each adapter adds to a call that succeeds.
 
 use crate::{
-    stubs::{ThreeRetries, answering, builder, now, reqwest_retry},
+    stubs::{Floor, ThreeRetries, answering, builder, now, reqwest_retry},
     support::{Contestant, header, race, row, show},
 };
 use bytes::Bytes;
@@ -16,7 +16,7 @@ use tower::{Layer, Service, ServiceExt, service_fn};
 
 const URL: &str = "http://api.test/v1/items/42";
 /// Each thread's calls in one turn, enough to outweigh starting the threads.
-const BATCH: u64 = 10_000;
+const BATCH: u64 = 2_000;
 
 /// Makes one call.
 type Work<'a> = Box<dyn Fn() + Sync + 'a>;
@@ -37,7 +37,7 @@ fn time(threads: usize, works: &[Work<'_>]) -> Vec<f64> {
     race(contestants.collect()).into_iter().map(|(_, nanos)| nanos / batch as f64).collect()
 }
 
-/// A row for the bare call, ours, and the peer's if there is one; on one thread and on every core.
+/// A row for the bare call, ours, and the peer's and the floor if there are any; on one thread and on every core.
 fn compare(case: &str, works: &[Work<'_>]) {
     for threads in [1, thread::available_parallelism().map_or(2, |cores| cores.get().max(2))] {
         let times = time(threads, works);
@@ -49,6 +49,7 @@ fn compare(case: &str, works: &[Work<'_>]) {
             show(ours),
             peers.map_or("".into(), show),
             peers.map_or("".into(), |peers| format!("{:.2}", ours / peers)),
+            times.get(3).map_or("".into(), |floor| show(floor - times[0])),
         ]);
     }
 }
@@ -88,7 +89,12 @@ fn reqwest_case(
             black_box(now(client.execute(request)).unwrap());
         })
     };
-    let clients = [builder(), builder().with(ours.clone()), builder().with(reqwest_retry())];
+    let clients = [
+        builder(),
+        builder().with(ours.clone()),
+        builder().with(reqwest_retry()),
+        builder().with(Floor),
+    ];
     compare(case, &clients.map(|client| work(answering(client, |_| 200))));
 }
 
@@ -118,7 +124,7 @@ fn request<B>(method: Method, uri: &'static str, body: B) -> http::Request<B> {
 }
 
 pub fn report() {
-    let columns = |peer| ["Success", "Threads", "Bare call", "We add", peer, "Ratio"];
+    let columns = |peer| ["Success", "Threads", "Bare call", "We add", peer, "Ratio", "Floor"];
     header(&columns("reqwest-retry adds"));
     let fresh = RetryMiddleware::new();
     reqwest_case("GET", &fresh, &Method::GET, (0, None));

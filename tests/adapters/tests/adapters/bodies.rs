@@ -62,6 +62,20 @@ async fn a_body_in_memory_is_replayed_whatever_its_size() {
     }
 }
 
+/// Short requests are copied in place, longer ones to the heap, and long bodies are shared.
+#[tokio::test]
+async fn requests_of_every_short_length_are_replayed() {
+    let server = Server::start([reply(503)]).await;
+    let client = client(RetryMiddleware::new().without_budget());
+    for length in 0..150 {
+        let text = "x".repeat(length);
+        let send = client.put(server.url("/é")).header("x", &text).body(text.clone()).send();
+        under("immediate().max_retries(1)", send).await.unwrap();
+        let seen = server.seen.all().split_off(2 * length);
+        assert_eq!((&seen[1], &seen[1].body[..]), (&seen[0], text.as_bytes()));
+    }
+}
+
 #[tokio::test]
 async fn an_endless_run_of_empty_frames_is_not_recorded() {
     let frames = (0..100_000).map(|_| data("")).chain([data("end")]);

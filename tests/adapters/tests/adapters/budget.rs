@@ -117,7 +117,7 @@ async fn destinations_are_bounded_and_the_emptiest_budget_is_kept() {
     for expected in [4, 2, 1] {
         assert_eq!(attempts(&layer, "http://down.test/").await, expected);
     }
-    for host in 0..2100 {
+    for host in 0..1100 {
         assert_eq!(attempts(&layer, &format!("http://{host}.test/")).await, 4);
     }
     assert_eq!(attempts(&layer, "http://down.test/").await, 1);

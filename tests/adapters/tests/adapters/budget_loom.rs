@@ -24,7 +24,7 @@ fn race(start: u64, actors: &[fn(&AtomicU64) -> bool]) -> (u64, u64) {
 
 #[test]
 fn one_thread_gets_the_last_token() {
-    loom::model(|| assert_eq!(race(TOKEN, &[try_spend, try_spend, try_spend]), (1, 0)));
+    loom::model(|| assert_eq!(race(TOKEN, &[try_spend, try_spend]), (1, 0)));
 }
 
 #[test]

@@ -109,3 +109,18 @@ async fn a_relative_uri_is_known_by_its_host_header_and_keeps_its_extensions() {
     assert_eq!(marks.all(), [Some(7); 2]);
     assert_eq!(events.last().host(), Some("api.test"));
 }
+
+/// Outside its workers, Tokio makes a busy task yield just as a redirect does.
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn a_busy_task_is_not_taken_for_a_redirect() {
+    let events = Events::default();
+    let service = service_fn(|_| async {
+        for _ in 0..1000 {
+            tokio::task::coop::consume_budget().await;
+        }
+        Ok::<_, Infallible>(Response::builder().status(429).body(()).unwrap())
+    });
+    let service = RetryLayer::new().on_event(events.observer()).layer(service);
+    quickly(service.oneshot(Request::post("/").body(()).unwrap())).await.unwrap();
+    assert_eq!(events.reason(), Reason::Exhausted);
+}
