@@ -16,13 +16,13 @@
 //! # Ok(()) }
 //! ```
 
-pub use semantic_retry_core::TransactionError;
+pub use semantic_retry_core::{LostCommit, TransactionError};
 
 use crate::{
     Classify, Operation, Prop,
     adapter::{BoxFuture, Sender, Settings, Target, Witnessed, common_options},
 };
-use semantic_retry_core::runtime::time::Moment;
+use semantic_retry_core::{is_conflict, runtime::time::Moment};
 use sqlx::{
     Executor, PgPool, PgTransaction,
     postgres::{PgDatabaseError, PgSeverity},
@@ -157,9 +157,13 @@ impl<T, E: Classify> Target for Transaction<'_, T, E> {
                 had_no_effect: *lost_connection || error.property("sql-state").is_some(),
             },
             Failure::Boundary(error) => {
-                Witnessed { failure: error as _, had_no_effect: error.had_no_effect() }
+                Witnessed { failure: error as _, had_no_effect: !error.is_permanent() }
             }
         })
+    }
+
+    fn is_contention(failure: &dyn Classify) -> bool {
+        failure.property("sql-state").is_some_and(|state| state.as_text().is_some_and(is_conflict))
     }
 
     fn operation(&self) -> Operation<'_> {
@@ -195,7 +199,11 @@ async fn commit(mut tx: PgTransaction<'_>) -> Result<(), TransactionError> {
     // other statement fails there. It also finds a dead connection while the outcome is still known.
     tx.execute("SELECT").await?;
     tx.commit().await.map_err(|error| {
-        if is_refusal(&error) { error.into() } else { TransactionError::OutcomeUnknown(error) }
+        if is_refusal(&error) {
+            error.into()
+        } else {
+            TransactionError::OutcomeUnknown(LostCommit(error))
+        }
     })
 }
 

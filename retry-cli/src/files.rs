@@ -20,6 +20,8 @@ use std::{
 /// One environment of both files.
 pub struct Rules {
     pub environment: String,
+    /// Neither file has the environment yet.
+    pub is_new: bool,
     pub manifest: Environment,
     pub store: Environment,
 }
@@ -90,6 +92,8 @@ impl Location {
         let known = manifest.environments.keys().chain(store.environments.keys());
         let environment = self.environment(&known.map(String::as_str).collect())?;
         Ok(Rules {
+            is_new: !manifest.environments.contains_key(&environment)
+                && !store.environments.contains_key(&environment),
             manifest: manifest.environments.remove(&environment).unwrap_or_default(),
             store: store.environments.get(&environment).cloned().unwrap_or_default(),
             environment,

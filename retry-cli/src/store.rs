@@ -75,7 +75,7 @@ impl Store {
         }
         if is_new {
             let target = self.target.display();
-            output::note(format_args!(
+            output::warning(format_args!(
                 "{target} is a new store: is it the one the service watches?"
             ));
         }

@@ -23,8 +23,11 @@ pub use check::{Finding, FindingKind};
 #[cfg(feature = "http")]
 pub use classify::StatusError;
 #[cfg(feature = "sqlx")]
-pub use classify::TransactionError;
+#[doc(hidden)]
+pub use classify::is_conflict;
 pub use classify::{Classify, NotReady, Permanent, Properties, TimedOut};
+#[cfg(feature = "sqlx")]
+pub use classify::{LostCommit, TransactionError};
 pub use model::{Fault, NamedPolicy, Policy, Predicate, Prop, Value, constant};
 pub use step::{Delays, Mismatch, Sequence};
 pub use syntax::ParseError;

@@ -24,6 +24,12 @@ pub(crate) trait Target: Sync {
     /// What went wrong, or `None` for a success.
     fn failure(&self, outcome: &Self::Outcome) -> Option<impl Classify>;
 
+    /// Whether a healthy destination gave `failure` because another caller got there first. That
+    /// is no outage, so the default budget does not pay for it.
+    fn is_contention(_failure: &dyn Classify) -> bool {
+        false
+    }
+
     /// Describes the request, for a decision about it.
     fn operation(&self) -> Operation<'_>;
 }
@@ -68,19 +74,19 @@ impl Settings {
             note_success(target);
             return true;
         };
-        self.decide(call, target.destination(), target.operation(), &failure).is_none()
+        self.decide(call, target, &failure).is_none()
     }
 
     #[cold]
-    fn decide(
+    fn decide<T: Target>(
         &self,
         call: &mut Call,
-        destination: &str,
-        operation: Operation<'_>,
+        target: &T,
         failure: &dyn Classify,
     ) -> Option<Duration> {
-        let budget = self.budget(destination);
-        self.apply(operation, budget.as_ref()).decide(call, Clock::Async, failure)
+        let is_free = self.has_default_budget && T::is_contention(failure);
+        let budget = self.budget(target.destination()).filter(|_| !is_free);
+        self.apply(target.operation(), budget.as_ref()).decide(call, Clock::Async, failure)
     }
 }
 

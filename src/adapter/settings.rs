@@ -12,6 +12,7 @@ type Observer = Arc<dyn Fn(&Event) + Send + Sync>;
 #[derive(Clone)]
 pub(crate) struct Settings {
     budgets: Budgets,
+    pub(super) has_default_budget: bool,
     pub max_hint: Option<Duration>,
     pub ignore_hints: bool,
     pub properties: Properties,
@@ -43,6 +44,7 @@ impl Settings {
         note_managed_operation();
         Self {
             budgets: Budgets::per_destination(0.1, 100),
+            has_default_budget: true,
             max_hint: None,
             ignore_hints: false,
             properties: Properties::new(),
@@ -54,10 +56,12 @@ impl Settings {
 
     pub fn budget_per_destination(&mut self, ratio: f64, burst: u32) {
         self.budgets = Budgets::per_destination(ratio, burst);
+        self.has_default_budget = false;
     }
 
     pub fn share_budget(&mut self, budget: Option<SharedBudget>) {
         self.budgets = budget.map_or(Budgets::Off, Budgets::Shared);
+        self.has_default_budget = false;
     }
 
     /// Credits one call to its destination's budget.

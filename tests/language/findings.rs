@@ -34,6 +34,7 @@ fn each_mistake_draws_one_finding() {
             "immediate().max_retries(2).and_then(immediate().max_retries(2).and_then(never())).max_retries(4)",
             Unreachable,
         ),
+        ("never().with_jitter(5)", HugeJitter),
         ("periodic(10s).within(1s)", NoTimeToRetry),
         ("immediate().within(0s)", NoTimeToRetry),
         ("exponential(10s).with_jitter(1).within(9s)", NoTimeToRetry),

@@ -1,6 +1,6 @@
 //! The built-in `Classify` impls, and the derived ones.
 
-use crate::failures::{Failure, secs};
+use crate::failures::{Calls, Failure, secs};
 use semantic_retry::{Classify, Permanent, TimedOut, Value};
 use std::{
     error::Error,
@@ -103,7 +103,7 @@ fn variants_say_what_they_are() {
             "transient0",
             "permanent!",
             "http-status",
-            "http-status0",
+            "http-status",
             "authentication",
             "other"
         ]
@@ -187,4 +187,43 @@ fn fields_supply_properties_and_hints() {
     );
     assert_eq!(summary(bare), "other");
     assert!(semantic_retry::Policy::never().retry(|| Ok::<_, Impossible>(())).is_ok());
+}
+
+#[test]
+fn a_mark_survives_a_transparent_wrapper() {
+    assert!(Permanent::new("no").source().unwrap().is_permanent());
+}
+
+#[test]
+fn an_unmarked_cause_stays_permanent_and_keeps_its_hint_but_not_its_properties() {
+    #[derive(Classify)]
+    enum Wrapper {
+        Only(Failure),
+        #[classify(transient)]
+        Named {
+            source: Context<Permanent>,
+            _detail: u8,
+        },
+        Text(String),
+    }
+    let named = Wrapper::Named { source: Context(Permanent::new("no")), _detail: 0 };
+    let wrapped = [
+        Wrapper::Only(Failure::Fatal),
+        Wrapper::Only(Failure::Refused),
+        named,
+        Wrapper::Text(String::new()),
+    ];
+    assert_eq!(wrapped.map(summary), ["other!", "other", "transient!", "other"]);
+    assert_eq!(Wrapper::Only(Failure::Throttled(secs(3))).retry_hint(), Some(secs(3)));
+}
+
+#[test]
+fn any_error_does_not_retry_a_known_type_that_is_permanent() {
+    let (schedule, calls) = (
+        semantic_retry::Policy::immediate().max_retries(3).schedule().any_error(),
+        Calls::default(),
+    );
+    schedule.retry(|| calls.fail(Box::<dyn Error>::from(Permanent::new("no")))).unwrap_err();
+    schedule.retry(|| calls.fail(io::Error::from(Permanent::new("no")))).unwrap_err();
+    assert_eq!(calls.take(), 2);
 }

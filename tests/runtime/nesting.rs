@@ -176,3 +176,47 @@ async fn a_sibling_that_is_already_retrying_is_not_cut_short() {
         .unwrap_err();
     assert_eq!(calls.take(), 8);
 }
+
+#[tokio::test(start_paused = true)]
+async fn retries_that_a_filter_or_a_deadline_ends_add_up_too() {
+    let staged = retry_policy!(
+        immediate()
+            .max_retries(3)
+            .and_then(periodic(1s).only_when(status_code == 429).max_retries(2))
+    );
+    let calls = Calls::default();
+    staged.retry(|| staged.retry(|| staged.retry(|| calls.fail(Failure::Flaky)))).unwrap_err();
+    assert_eq!(calls.take(), 10);
+    let inner = retry_policy!(periodic(1s).forever()).schedule().deadline(secs(4));
+    LAYER
+        .retry_async(|| inner.retry_async(|| async { calls.fail(Failure::Flaky) }))
+        .await
+        .unwrap_err();
+    assert_eq!(calls.take(), 7);
+}
+
+#[test]
+fn a_job_that_is_never_ready_leaves_other_jobs_their_polls() {
+    let poll = |ready_at| {
+        let polls = Calls::default();
+        LAYER
+            .schedule()
+            .until(move |n: &u32| *n == ready_at)
+            .retry(|| Ok::<_, Failure>(polls.next()))
+    };
+    let outage = || LAYER.retry(|| Err::<u32, _>(Failure::Flaky));
+    let jobs = || Ok::<_, ()>([poll(99), poll(2), outage(), poll(2)]);
+    let expected = [Err(Failure::Pending), Ok(2), Err(Failure::Flaky), Ok(2)];
+    isolated(|| assert_eq!(Policy::never().retry(jobs), Ok(expected)));
+}
+
+#[test]
+fn an_inner_hint_slows_an_endless_loop_and_does_not_end_it() {
+    let calls = Calls::default();
+    let session = || {
+        Policy::never().retry(|| Err::<(), _>(Failure::Throttled(secs(3600)))).unwrap_err();
+        calls.succeed_at(2)
+    };
+    let waits = isolated(|| retry_policy!(periodic(1s).forever()).retry(session).unwrap());
+    assert!((secs(60)..secs(72)).contains(&waits[0]));
+}

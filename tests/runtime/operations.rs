@@ -43,12 +43,10 @@ fn what_is_not_idempotent_is_retried_only_after_no_effect() {
     let eager =
         ["named(eager, immediate().max_retries(2)).applies_when(exists(status_code) || transient)"];
     let attempts = |failure| events(Operation::new("POST", "https://example.com"), &eager, failure);
-    for safe in
-        [Failure::Refused, Failure::Status(408), Failure::Status(429), Failure::Throttled(secs(1))]
-    {
+    for safe in [Failure::Refused, Failure::Throttled(secs(1))] {
         assert_eq!(attempts(safe).len(), 3);
     }
-    for unsafe_to_repeat in [Failure::Flaky, Failure::Status(503)] {
+    for unsafe_to_repeat in [Failure::Flaky, Failure::Status(503), Failure::Status(429)] {
         assert_eq!(attempts(unsafe_to_repeat)[0].reason(), Some(&Reason::NotReplaySafe));
     }
 }

@@ -242,3 +242,14 @@ fn a_budget_is_earned_by_calls_and_spent_by_retries() {
         assert_eq!(budget.available(), expected);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_attempt_that_hung_until_its_timeout_was_not_healthy() {
+    let (schedule, calls) =
+        (THRICE.schedule().reset_after(secs(30)).timeout(secs(60)), Calls::default());
+    let hang = || async {
+        assert!(calls.next() <= 4);
+        pending::<Result<(), Failure>>().await
+    };
+    assert_eq!((schedule.retry_async(hang).await, calls.take()), (Err(Failure::Slow), 4));
+}

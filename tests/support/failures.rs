@@ -16,7 +16,7 @@ pub enum Failure {
     #[classify(permanent)]
     Fatal,
     Status(#[classify(status_code)] u16),
-    #[classify(status_code = 429)]
+    #[classify(status_code = 429, no_effect)]
     Throttled(#[classify(retry_after)] Duration),
     #[classify(error_type = "authentication")]
     Denied,

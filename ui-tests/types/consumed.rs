@@ -12,11 +12,12 @@ async fn consumes(order: Order) -> Result<(), String> {
 }
 
 #[retry(policy = "immediate().max_retries(3)", rerun)]
-fn each_way(name: String, text: String, list: Vec<u8>, kept: String) -> Result<String, String> {
+fn each_way(name: String, text: String, list: Vec<u8>, kept: String, listed: String) -> Result<String, String> {
     println!("{} {:?}", name.len(), name.as_str());
     let _bytes = text.into_bytes();
     for _ in list {}
     let _moved = kept;
+    let _list = vec![listed];
     Ok(name)
 }
 

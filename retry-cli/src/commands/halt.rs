@@ -5,10 +5,13 @@ use crate::{
     document,
     failure::{Exit, Failure, Outcome},
     files::{BadManifest, Rules},
-    output::{GREEN, RED, Report, name, paint},
+    output::{GREEN, RED, Report, name, paint, warning},
 };
 use semantic_retry_core::{
-    Predicate, manifest::read_predicate, model::Halt, syntax::parse_duration,
+    Predicate,
+    manifest::read_predicate,
+    model::{Builtin, Halt, PredicateNode},
+    syntax::parse_duration,
 };
 use serde_json::{Value as Json, json};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -31,10 +34,33 @@ fn add(location: &Location, when: Option<&str>, duration: Option<&str>) -> Outco
     }
     let until = duration.map(end_of).transpose()?;
     location.edit(BadManifest::Warn, |rules| {
+        warn_of_narrow_reach(rules, &when);
         rules.store.halts.retain(|halt| halt.when != when);
         rules.store.halts.push(Halt { when, until });
         Ok(())
     })
+}
+
+/// Says where a halt that is written may still stop less than it seems to.
+fn warn_of_narrow_reach(rules: &Rules, when: &Predicate) {
+    if rules.is_new {
+        warning(format_args!(
+            "no file had the environment {}; check that it is the name that the service gives `Source::new`",
+            name(&rules.environment)
+        ));
+    }
+    let mut needs_operation = false;
+    when.visit_tests(false, &mut |node, _| {
+        let PredicateNode::Test(test) = node else { return };
+        needs_operation |=
+            test.prop.builtin().is_some_and(|it| !it.is_about_failure() && it != Builtin::Function);
+    });
+    if needs_operation {
+        warning(
+            "schedules and `rerun` functions have no verb or URI, so they keep retrying; \
+             to stop one, halt `--when 'function == NAME'`",
+        );
+    }
 }
 
 /// The first whole second by which `duration` has passed.

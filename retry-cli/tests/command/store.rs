@@ -74,7 +74,12 @@ fn halts_are_set_replaced_and_lifted() {
 
     folder.write("golem.yaml", "a: [");
     folder.expect(&["halt"], 0, "ignoring the manifest");
-    folder.expect(&["halt", "-e", "test", "--new-environment"], 0, "HALTED test");
+    folder.expect(
+        &["halt", "-e", "test", "--new-environment"],
+        0,
+        "no file had the environment test",
+    );
+    folder.expect(&["halt", "-e", "test", "--when", "uri_host == a"], 0, "they keep retrying");
     folder.expect(&["resume"], 2, "one of: prod, test");
 }
 

@@ -31,6 +31,8 @@ pub enum FindingKind {
     NoTimeToRetry,
     /// A wait grows past a year.
     RunawayWait,
+    /// A jitter of five times the wait or more, which is a percentage without its `%`.
+    HugeJitter,
     /// A test can never hold.
     NeverHolds,
     /// A built-in property is compared with a value of the wrong type.

@@ -142,6 +142,12 @@ fn check_branches(expr: &Expr, asks: Count, report: &mut Report) {
         (Word::Within, &[Arg::Duration(limit)]) => {
             check_time_limit(Bounds::of(inner), nanos(limit), "this time limit", call.span, report);
         }
+        (Word::WithJitter, &[Arg::Number(fraction @ 5.0..)]) => report.add(
+            FindingKind::HugeJitter,
+            call.span,
+            format!("this jitter adds up to {fraction} times the wait"),
+            format!("did you mean `.with_jitter({fraction}%)`?"),
+        ),
         (Word::AndThen, [Arg::Policy(next)]) => match Bounds::of(inner).least {
             least if least < asks => {
                 check_branches(next, if asks == ENDLESS { asks } else { asks - least }, report);

@@ -1,6 +1,6 @@
 //! Classifying a type-erased error by the known types in its source chain.
 
-use super::{Classify, NotReady, Permanent, TimedOut, foreign, std_types::IoKind};
+use super::{Classify, NotReady, TimedOut, foreign, markers::PermanentLink, std_types::IoKind};
 use crate::Value;
 use std::{error::Error, io, iter, time::Duration};
 
@@ -48,8 +48,8 @@ fn next_link<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a (dyn Error + 's
     // These two are transparent: their `source` skips the error that they wrap.
     if let Some(error) = error.downcast_ref::<io::Error>() {
         error.get_ref().map(|inner| inner as _)
-    } else if let Some(error) = error.downcast_ref::<Permanent>() {
-        Some(error.get_ref())
+    } else if let Some(error) = error.downcast_ref::<PermanentLink>() {
+        Some(&*error.0)
     } else {
         foreign::hidden_source(error).or_else(|| error.source())
     }
@@ -57,20 +57,11 @@ fn next_link<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a (dyn Error + 's
 
 /// One link, on its own: what it wraps comes later in the walk.
 fn known_type<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a dyn Classify> {
-    struct PermanentLink;
-    impl Classify for PermanentLink {
-        fn is_permanent(&self) -> bool {
-            true
-        }
-    }
-
     if let Some(error) = error.downcast_ref::<io::Error>() {
         return IoKind::of(error).map(|kind| kind as _);
     }
-    if error.is::<Permanent>() || error.is::<Box<Permanent>>() {
-        return Some(&PermanentLink);
-    }
-    cast::<TimedOut>(error)
+    cast::<PermanentLink>(error)
+        .or_else(|| cast::<TimedOut>(error))
         .or_else(|| cast::<NotReady>(error))
         .or_else(|| foreign::known_type(error))
 }

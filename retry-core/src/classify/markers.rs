@@ -8,7 +8,8 @@ type BoxError = Box<dyn Error + Send + Sync>;
 
 /// Marks any error as not to be retried. It is found through boxes and source chains.
 ///
-/// It prints as the error that it wraps.
+/// It prints as the error that it wraps. Its `source` is a link that says "not retried", which keeps
+/// the mark in the chain under a wrapper such as thiserror's `#[error(transparent)]`.
 ///
 /// ```
 /// use semantic_retry::{Permanent, retry_policy};
@@ -23,41 +24,64 @@ type BoxError = Box<dyn Error + Send + Sync>;
 /// assert_eq!(attempts, 1);
 /// ```
 #[derive(Debug)]
-pub struct Permanent(BoxError);
+pub struct Permanent(PermanentLink);
+
+/// The mark itself.
+#[derive(Debug)]
+pub(super) struct PermanentLink(pub BoxError);
+
+impl fmt::Display for PermanentLink {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("not retried, because this failure is permanent")
+    }
+}
+
+impl Error for PermanentLink {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        self.0.source()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Classify for PermanentLink {
+    fn is_permanent(&self) -> bool {
+        true
+    }
+}
 
 impl Permanent {
     /// Marks `error`.
     pub fn new(error: impl Into<BoxError>) -> Self {
-        Self(error.into())
+        Self(PermanentLink(error.into()))
     }
 
     /// The error that was marked.
     pub fn get_ref(&self) -> &(dyn Error + Send + Sync + 'static) {
-        &*self.0
+        &*self.0.0
     }
 
     /// Removes the mark.
     pub fn into_inner(self) -> BoxError {
-        self.0
+        self.0.0
     }
 }
 
 impl fmt::Display for Permanent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        self.0.0.fmt(f)
     }
 }
 
 impl Error for Permanent {
     fn source(&self) -> Option<&(dyn Error + 'static)> {
-        self.0.source()
+        Some(&self.0)
     }
 }
 
 /// Keeps the kind of a marked `io::Error`.
 impl From<Permanent> for io::Error {
     fn from(error: Permanent) -> Self {
-        let kind = error.0.downcast_ref().map_or(io::ErrorKind::Other, Self::kind);
+        let kind = error.get_ref().downcast_ref().map_or(io::ErrorKind::Other, Self::kind);
         Self::new(kind, error)
     }
 }

@@ -10,9 +10,11 @@ use chain::Chain;
 #[cfg(feature = "http")]
 pub use foreign::StatusError;
 #[cfg(feature = "sqlx")]
-pub use foreign::TransactionError;
+pub use foreign::{LostCommit, TransactionError, is_conflict};
 pub use markers::{NotReady, Permanent, TimedOut};
 pub use properties::Properties;
+#[cfg(feature = "runtime")]
+pub(crate) use std_types::built_in;
 
 use crate::Value;
 use std::time::Duration;
@@ -97,9 +99,4 @@ pub(crate) use forward_classify;
 /// The `error-type` property, for failures that have no other.
 pub(crate) fn error_type(name: &str, kind: &'static str) -> Option<Value<'static>> {
     (name == "error-type").then_some(Value::text(kind))
-}
-
-/// Whether the failure's `status-code` is 408 or 429, with which a server turns a request away.
-pub fn status_shows_no_effect(failure: &dyn Classify) -> bool {
-    matches!(failure.property("status-code"), Some(Value::Integer(408 | 429)))
 }

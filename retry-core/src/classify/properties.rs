@@ -78,10 +78,6 @@ impl Classify for Properties {
     fn property(&self, name: &str) -> Option<Value<'_>> {
         self.get(name).map(Value::borrowed)
     }
-
-    fn had_no_effect(&self) -> bool {
-        super::status_shows_no_effect(self)
-    }
 }
 
 impl fmt::Debug for Properties {

@@ -93,3 +93,32 @@ impl Classify for str {}
 impl Classify for () {}
 #[diagnostic::do_not_recommend]
 impl Classify for Infallible {}
+
+/// `error`'s own `Classify`, if its type is one of those for which this crate has one.
+#[cfg(feature = "runtime")]
+pub(crate) fn built_in(error: &dyn std::any::Any) -> Option<&dyn Classify> {
+    macro_rules! try_types {
+        ($($(#[$feature:meta])* $ty:ty,)*) => {$(
+            $(#[$feature])*
+            if let Some(error) = error.downcast_ref::<$ty>() {
+                return Some(error);
+            }
+        )*};
+    }
+    try_types! {
+        io::Error,
+        Permanent,
+        super::Properties,
+        Box<dyn Error>,
+        Box<dyn Error + Send>,
+        Box<dyn Error + Send + Sync>,
+        #[cfg(feature = "anyhow")] anyhow::Error,
+        #[cfg(feature = "http")] super::StatusError,
+        #[cfg(feature = "reqwest")] reqwest::Error,
+        #[cfg(feature = "reqwest")] reqwest_middleware::Error,
+        #[cfg(feature = "tonic")] tonic::Status,
+        #[cfg(feature = "sqlx")] sqlx::Error,
+        #[cfg(feature = "sqlx")] super::TransactionError,
+    }
+    None
+}

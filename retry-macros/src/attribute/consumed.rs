@@ -63,6 +63,10 @@ fn collect(group: &Group, name: &Ident, is_call: bool, uses: &mut Vec<(Use, Span
     for (at, token) in tokens.iter().enumerate() {
         let (before, after) = (&tokens[..at], &tokens[at + 1..]);
         match token {
+            TokenTree::Group(inner) if matches!(before, [.., name, bang] if is_word(name, "vec") && is_punct(bang, '!')) =>
+            {
+                collect(inner, name, true, uses);
+            }
             // What a macro does with its tokens, or whether a `#[cfg]` keeps them, is not known.
             TokenTree::Group(inner)
                 if before.last().is_some_and(|it| is_punct(it, '!') || is_punct(it, '#')) =>

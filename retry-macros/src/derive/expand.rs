@@ -132,9 +132,19 @@ impl Arms<'_> {
         })
     }
 
+    /// What the cause answers to `method`, whether or not the case is transparent.
+    fn of_cause(&self, method: TokenStream) -> Option<TokenStream> {
+        let krate = self.krate;
+        self.inner(method.clone(), quote!()).or_else(|| {
+            let cause = self.field(&Role::Cause)?;
+            let view = quote!(#krate::__private::classifier_of(#cause).view()(#cause));
+            Some(quote!(#krate::Classify::#method(&#view)))
+        })
+    }
+
     fn retry_hint(&self) -> TokenStream {
         let otherwise = self
-            .inner(quote!(retry_hint), quote!())
+            .of_cause(quote!(retry_hint))
             .unwrap_or_else(|| quote!(::core::option::Option::None));
         let Some(field) = self.field(&Role::RetryAfter) else { return otherwise };
         let krate = self.krate;
@@ -144,19 +154,14 @@ impl Arms<'_> {
     fn is_permanent(&self) -> TokenStream {
         match self.case.marks.error_type.as_deref() {
             Some("permanent") => quote!(true),
-            _ => self.inner(quote!(is_permanent), quote!()).unwrap_or_else(|| quote!(false)),
+            _ => self.of_cause(quote!(is_permanent)).unwrap_or_else(|| quote!(false)),
         }
     }
 
     fn had_no_effect(&self) -> TokenStream {
-        let krate = self.krate;
-        match self.inner(quote!(had_no_effect), quote!()) {
-            _ if self.case.marks.no_effect => quote!(true),
-            Some(inner) => inner,
-            None if self.status().is_some() => {
-                quote!(#krate::__private::status_shows_no_effect(self))
-            }
-            None => quote!(false),
+        match self.case.marks.no_effect {
+            true => quote!(true),
+            false => self.inner(quote!(had_no_effect), quote!()).unwrap_or_else(|| quote!(false)),
         }
     }
 }

@@ -5,7 +5,7 @@ use proc_macro2::TokenStream;
 use quote::ToTokens;
 use semantic_retry_core::model::Builtin;
 use syn::{
-    Attribute, Expr, ExprLit, Fields, Ident, Lit, Member, Token, Type, ext::IdentExt,
+    Attribute, Expr, ExprLit, Field, Fields, Ident, Lit, Member, Token, Type, ext::IdentExt,
     parse::ParseStream, punctuated::Punctuated,
 };
 
@@ -38,6 +38,9 @@ pub enum Role {
     Prop(String),
     /// Whatever the marks do not say.
     Transparent,
+    /// Whether the failure is permanent, and its hint. No mark is needed, since losing either is
+    /// never safe.
+    Cause,
 }
 
 /// A struct, or one variant.
@@ -208,6 +211,21 @@ impl<'a> Case<'a> {
                     "put `#[classify(transparent)]` on the field that holds the cause",
                 ),
             }
+        }
+        let is_cause = |field: &Field| {
+            let is_marked =
+                |it: &Attribute| it.path().is_ident("source") || it.path().is_ident("from");
+            fields.len() == 1
+                || field.ident.as_ref().is_some_and(|name| name == "source")
+                || field.attrs.iter().any(is_marked)
+        };
+        let is_free = |member: &Member| case.fields.iter().all(|(_, taken, _)| taken != member);
+        if let Some((cause, member)) = fields
+            .iter()
+            .zip(fields.members())
+            .find(|(field, member)| is_cause(field) && is_free(member))
+        {
+            case.fields.push((Role::Cause, member, &cause.ty));
         }
         case
     }

@@ -12,7 +12,7 @@ mod tonic;
 mod transport;
 
 #[cfg(feature = "sqlx")]
-pub use self::sqlx::TransactionError;
+pub use self::sqlx::{LostCommit, TransactionError, is_conflict};
 #[cfg(feature = "http")]
 pub use status::StatusError;
 

@@ -3,7 +3,7 @@
 use super::Link;
 use crate::{
     Classify, Value,
-    classify::{chain::cast, error_type},
+    classify::{chain::cast, error_type, forward_classify},
 };
 use sqlx::postgres::PgDatabaseError;
 use std::{borrow::Cow, error::Error, fmt};
@@ -14,7 +14,7 @@ fn sql_state(error: &sqlx::Error) -> Option<Cow<'_, str>> {
 }
 
 /// A serialization failure or a deadlock, for which the server rolls the transaction back.
-fn is_conflict(state: &str) -> bool {
+pub fn is_conflict(state: &str) -> bool {
     matches!(state, "40001" | "40P01")
 }
 
@@ -62,20 +62,48 @@ impl Classify for sqlx::Error {
 
 /// Why a transaction is not known to have committed.
 ///
-/// Both variants print a summary, and give sqlx's error as their source.
+/// Both variants print a summary, and have sqlx's error among their sources.
 #[derive(Debug)]
 pub enum TransactionError {
     /// Nothing was committed.
     RolledBack(sqlx::Error),
     /// `COMMIT` was sent and no verdict came back, so the transaction may have committed. This is
     /// permanent: no enclosing schedule or `rerun` function that can see it runs again.
-    OutcomeUnknown(sqlx::Error),
+    OutcomeUnknown(LostCommit),
+}
+
+/// What is inside [`TransactionError::OutcomeUnknown`]. As a link of its own in the source chain, it
+/// keeps the failure permanent under a wrapper such as thiserror's `#[error(transparent)]`.
+#[derive(Debug)]
+pub struct LostCommit(pub sqlx::Error);
+
+impl fmt::Display for LostCommit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("COMMIT got no verdict")
+    }
+}
+
+impl Error for LostCommit {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        Some(&self.0)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Classify for LostCommit {
+    fn property(&self, name: &str) -> Option<Value<'_>> {
+        error_type(name, "permanent").or_else(|| self.0.property(name))
+    }
+
+    fn is_permanent(&self) -> bool {
+        true
+    }
 }
 
 impl TransactionError {
     /// sqlx's own error.
     pub fn get_ref(&self) -> &sqlx::Error {
-        let (Self::RolledBack(error) | Self::OutcomeUnknown(error)) = self;
+        let (Self::RolledBack(error) | Self::OutcomeUnknown(LostCommit(error))) = self;
         error
     }
 }
@@ -87,39 +115,33 @@ impl From<sqlx::Error> for TransactionError {
     }
 }
 
-#[diagnostic::do_not_recommend]
-impl Classify for TransactionError {
-    fn property(&self, name: &str) -> Option<Value<'_>> {
-        let verdict = error_type(name, "permanent").filter(|_| self.is_permanent());
-        verdict.or_else(|| self.get_ref().property(name))
-    }
-
-    fn is_permanent(&self) -> bool {
-        matches!(self, Self::OutcomeUnknown(_))
-    }
-
-    fn had_no_effect(&self) -> bool {
-        matches!(self, Self::RolledBack(_))
-    }
+// `RolledBack` does not vouch for "no effect": `?` also makes one from a statement that ran outside
+// any transaction.
+forward_classify! {
+    [] TransactionError => |error| match error {
+        TransactionError::RolledBack(error) => error as &dyn Classify,
+        TransactionError::OutcomeUnknown(lost) => lost,
+    };
 }
 
 impl fmt::Display for TransactionError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::RolledBack(_) => "the transaction was not committed",
-            Self::OutcomeUnknown(_) => {
-                "COMMIT got no verdict, so the transaction may have committed"
-            }
+            Self::OutcomeUnknown(_) => "the transaction may have committed",
         })
     }
 }
 
 impl Error for TransactionError {
     fn source(&self) -> Option<&(dyn Error + 'static)> {
-        Some(self.get_ref())
+        Some(match self {
+            Self::RolledBack(error) => error,
+            Self::OutcomeUnknown(lost) => lost,
+        })
     }
 }
 
 pub(super) fn known_type(error: Link<'_>) -> Option<&dyn Classify> {
-    cast::<sqlx::Error>(error).or_else(|| cast::<TransactionError>(error))
+    cast::<sqlx::Error>(error).or_else(|| cast::<LostCommit>(error))
 }

@@ -157,7 +157,8 @@ impl Call {
     ) -> Option<E> {
         let mut failure = if is_poll { Failure::not_ready() } else { Failure::new(view(&error)) };
         if !is_poll {
-            failure.transient = self.take_timed_out().then_some(true);
+            failure.timed_out = self.take_timed_out();
+            failure.transient = failure.timed_out.then_some(true);
             hooks.describe(&error, &mut failure);
         }
         let observer = |event: &_| hooks.on_event(event);

@@ -1,7 +1,11 @@
 //! The one decision: after this failure, wait this long, or give up for this reason. A hedge
 //! is a retry that does not wait for the policy, and often not for a failure either.
 
-use super::{Call, Failure, Options, Plan, Source, ledger::LayerName};
+use super::{
+    Call, Failure, Plan, Source,
+    hint::{honour_hint, pass_hint_outward},
+    ledger::LayerName,
+};
 use crate::{
     Classify, NamedPolicy, Policy, Prop, Value,
     model::{Builtin, Nanos, PredicateNode, nanos},
@@ -13,16 +17,9 @@ use crate::{
         target::Target,
         time::{self, Clock, Moment},
     },
-    step::{
-        Lookup,
-        cursor::{Grant, Stop},
-    },
+    step::{Lookup, cursor::Stop},
 };
 use std::time::Duration;
-
-const DEFAULT_MAX_HINT: Duration = Duration::from_secs(60);
-/// Hinted clients wake over this share of the hint, and not together.
-const HINT_SPREAD: f64 = 0.2;
 
 /// The kind of attempt that is asked for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -154,24 +151,48 @@ impl Call {
         if is_halted {
             return Err(Reason::Halted);
         }
+        // A job that is not ready says nothing of its dependency's health, or of the next job.
+        let is_poll = failure.is_poll && next == Next::Retry;
         let was_spent =
             || layers::outermost_ledger().is_some_and(|it| it.is_spent(name, layers::depth()));
-        if self.progress().failures == 0 && was_spent() {
+        if !is_poll && self.progress().failures == 0 && was_spent() {
             return Err(Reason::Nested);
         }
 
-        let (elapsed, stalled) = self.elapsed(next, plan, policy);
+        let verdict = self.ask_policy(next, plan, policy, failure, subject, own_hint);
+        // A filter or a deadline can be what ends the retries. Beside a hedge, a running attempt
+        // may yet succeed.
+        let is_used_up = match verdict {
+            Err(Reason::Exhausted) => true,
+            Err(_) => self.progress().retries > 0,
+            Ok(_) => false,
+        };
+        if is_used_up
+            && !is_poll
+            && next == Next::Retry
+            && let Some(outermost) = layers::ledgers().first()
+        {
+            outermost.spend(name, layers::depth());
+        }
+        verdict
+    }
+
+    /// The policy's wait, fitted to the deadlines and hints.
+    fn ask_policy(
+        &mut self,
+        next: Next,
+        plan: Plan<'_>,
+        policy: &Policy,
+        failure: &Failure<'_>,
+        subject: &Subject<'_>,
+        own_hint: Option<Nanos>,
+    ) -> Result<Duration, Reason> {
+        let (elapsed, stalled) =
+            self.elapsed(next == Next::Retry && !failure.timed_out, plan, policy);
         let tested = (!failure.is_poll).then_some(subject as &dyn Lookup);
         let step = self.progress().cursor(policy).step(policy, elapsed, tested, &mut time::random);
         let mut grant = step.map_err(|stop| match stop {
-            // A running attempt may yet succeed, so the layer is not spent.
-            Stop::Exhausted if next == Next::Hedge => Reason::Exhausted,
-            Stop::Exhausted => {
-                if let Some(outermost) = layers::ledgers().first() {
-                    outermost.spend(name, layers::depth());
-                }
-                Reason::Exhausted
-            }
+            Stop::Exhausted => Reason::Exhausted,
             Stop::Filtered => filtered(Reason::Filtered, Some(policy), failure),
             Stop::Missing(prop) => {
                 filtered(Reason::MissingProperty(prop.to_string()), Some(policy), failure)
@@ -186,7 +207,7 @@ impl Call {
         if until_deadline.is_some_and(|left| grant.wait >= left) {
             return Err(Reason::Deadline);
         }
-        let wait = match own_hint.max(self.inner_hint(plan.options)) {
+        let wait = match own_hint.max(self.inner_hint(policy, plan.options)) {
             Some(hint) => honour_hint(hint, grant, elapsed, until_deadline, plan.options)?,
             None => grant.wait,
         };
@@ -194,9 +215,10 @@ impl Call {
     }
 
     /// The time since the policy started, and how much of it stands in for a clock that has
-    /// stopped. An attempt that lasted `reset_after` starts the policy afresh first.
-    fn elapsed(&mut self, next: Next, plan: Plan<'_>, policy: &Policy) -> (Nanos, Nanos) {
-        let reset_after = plan.options.reset_after.filter(|_| next == Next::Retry);
+    /// stopped. An attempt that lasted `reset_after` starts the policy afresh first, unless it
+    /// hung until its timeout.
+    fn elapsed(&mut self, may_reset: bool, plan: Plan<'_>, policy: &Policy) -> (Nanos, Nanos) {
+        let reset_after = plan.options.reset_after.filter(|_| may_reset);
         if !policy.is_timed() && reset_after.is_none() && self.deadline == Moment::NEVER {
             return (0, 0);
         }
@@ -219,12 +241,6 @@ impl Call {
     fn until_any_deadline(&self) -> Option<Nanos> {
         let deadline = self.deadline.min(layers::deadline());
         (deadline != Moment::NEVER).then(|| deadline.since(Clock::Async.now()))
-    }
-
-    /// What is left of the longest hint that a layer inside this call was given.
-    fn inner_hint(&mut self, options: &Options) -> Option<Nanos> {
-        let not_before = self.ledger().not_before().filter(|_| !options.ignore_hints)?;
-        Some(not_before.since(Clock::Async.now()))
     }
 }
 
@@ -271,38 +287,6 @@ fn consult_rules(
 
 fn is_explicit_trap(subject: &Subject<'_>) -> bool {
     subject.get(&Prop::TRAP_TYPE).is_some_and(|kind| kind.as_text() == Some("explicit"))
-}
-
-/// The failure's hint. The enclosing layers learn of it, since their retries would call the same
-/// dependency.
-fn pass_hint_outward(options: &Options, failure: &Failure<'_>) -> Option<Nanos> {
-    let hint = nanos(failure.retry_hint().filter(|_| !options.ignore_hints)?);
-    for ledger in layers::ledgers() {
-        ledger.hold_until(Clock::Async.now().plus(hint));
-    }
-    Some(hint)
-}
-
-/// The longer of the policy's wait and the hint, if the hint fits the call's limits.
-fn honour_hint(
-    hint: Nanos,
-    grant: Grant,
-    elapsed: Nanos,
-    until_deadline: Option<Nanos>,
-    options: &Options,
-) -> Result<Nanos, Reason> {
-    if hint <= grant.wait {
-        return Ok(grant.wait);
-    }
-    let limits = [grant.limit.map(|limit| limit - elapsed), until_deadline.map(|left| left - 1)];
-    let room = limits.into_iter().flatten().min();
-    let max_hint = options.max_hint.or(room.is_none().then_some(DEFAULT_MAX_HINT));
-    if room.into_iter().chain(max_hint.map(nanos)).any(|most| hint > most) {
-        return Err(Reason::Hint);
-    }
-    // Half of what is left, so that the spread does not take the next attempt's time.
-    let slack = room.map_or(f64::INFINITY, |room| (room - hint) as f64 / 2.0);
-    Ok(hint.saturating_add((time::random() * slack.min(hint as f64 * HINT_SPREAD)) as Nanos))
 }
 
 /// Passes `reason` on, with advice if the failure has nothing that any filter could have tested.

@@ -50,13 +50,22 @@ pub struct Failure<'a> {
     /// An `Ok` that `until` found not ready, or an attempt that is only slow. It is no error, so
     /// filters let it pass.
     pub(super) is_poll: bool,
+    /// The attempt was cancelled.
+    pub(super) timed_out: bool,
 }
 
 impl<'a> Failure<'a> {
     /// A failure that is what its error says.
     #[inline]
     pub fn new(view: View<'a>) -> Self {
-        Self { view, transient: None, properties: Properties::new(), hint: None, is_poll: false }
+        Self {
+            view,
+            transient: None,
+            properties: Properties::new(),
+            hint: None,
+            is_poll: false,
+            timed_out: false,
+        }
     }
 
     pub(super) fn not_ready() -> Self {

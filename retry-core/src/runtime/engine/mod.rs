@@ -16,6 +16,7 @@ mod attempt;
 mod call;
 mod decision;
 mod failure;
+mod hint;
 mod ledger;
 mod plan;
 mod progress;

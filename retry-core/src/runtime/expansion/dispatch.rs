@@ -50,6 +50,12 @@ macro_rules! steps {
 }
 steps!(First Classified Report Sources Opaque Last);
 
+/// Where the search starts for the cause of a derived error, which may be of any type.
+#[inline]
+pub fn classifier_of<E>(_: &E) -> First<E, Described> {
+    First::NEW
+}
+
 impl<E: Blank> First<E, Tested<true>> {
     pub fn view(&self) -> Viewer<E>
     where

@@ -11,8 +11,8 @@ pub use super::{
     engine::{Call, Options, Site},
     time::Clock,
 };
-pub use crate::{__on_golem as on_golem, classify::status_shows_no_effect};
-pub use dispatch::{Described, Tested, Untested};
+pub use crate::__on_golem as on_golem;
+pub use dispatch::{Described, Tested, Untested, classifier_of};
 pub use fields::{FieldHint, FieldStatus, FieldValue};
 pub use outcome::Outcome;
 
@@ -29,8 +29,26 @@ pub fn declared<T>() -> T {
 /// # Errors
 ///
 /// Always.
-pub fn expired<T, E: From<TimedOut>>() -> Result<T, E> {
-    Err(TimedOut.into())
+pub fn expired<T, E: CanTimeOut>() -> Result<T, E> {
+    Err(E::timed_out())
+}
+
+/// `From<TimedOut>`, with a better message.
+#[diagnostic::on_unimplemented(
+    message = "an attempt that is cancelled needs an error, and `{Self}` has none for it",
+    label = "this cancels attempts",
+    note = "add a variant for it, and `impl From<semantic_retry::TimedOut> for {Self}`"
+)]
+pub trait CanTimeOut {
+    /// The error.
+    fn timed_out() -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<E: From<TimedOut>> CanTimeOut for E {
+    fn timed_out() -> Self {
+        TimedOut.into()
+    }
 }
 
 /// What an override's `policy` can name.

@@ -41,6 +41,17 @@ impl<T, E> IsResult for Result<T, E> {
     }
 }
 
+/// `From<NotReady>`, with a better message.
+#[diagnostic::on_unimplemented(
+    message = "a value that is never ready needs an error, and `{Self}` has none for it",
+    label = "`until` returns one when the policy gives up",
+    note = "add a variant for it, and `impl From<semantic_retry::NotReady> for {Self}`"
+)]
+pub trait CanBeUnready {}
+
+#[diagnostic::do_not_recommend]
+impl<E: From<NotReady>> CanBeUnready for E {}
+
 /// An attempt's result with the attribute's options. They are added after the result, so that a
 /// closure among them needs no type annotation. With `hedged`, `A` is what makes the attempts.
 #[derive(Debug)]
@@ -80,7 +91,7 @@ impl<R, T, E, H, A> Outcome<R, T, E, H, A> {
         when When (F: Fn(&E) -> bool);
         properties WithProperties (F: Fn(&E) -> Properties);
         hint_from HintFrom (F: Fn(&E) -> Option<Duration>);
-        until Until (F: Fn(&T) -> bool, E: From<NotReady>);
+        until Until (F: Fn(&T) -> bool, E: CanBeUnready);
         on_retry OnRetry (F: Fn(&E, Duration));
         on_event OnEvent (F: Fn(&Event));
     }

@@ -11,8 +11,12 @@ use crate::{
 use std::{borrow::Borrow, marker::PhantomData, time::Duration};
 
 impl<H, C, M, G> Schedule<H, C, M, G> {
-    /// Judges errors with a closure instead of [`Classify`](crate::Classify): true means transient,
-    /// and false permanent.
+    /// Judges errors with a closure: true means transient, and false permanent. It judges a timeout's
+    /// error too.
+    ///
+    /// An error of a type that this crate knows, such as `io::Error` or `Box<dyn Error>`, keeps its
+    /// hint and stays permanent if it was. The [`Classify`](crate::Classify) of your own type is
+    /// not asked.
     ///
     /// ```
     /// # use std::io;
@@ -28,12 +32,13 @@ impl<H, C, M, G> Schedule<H, C, M, G> {
         self.hook(When(is_transient))
     }
 
-    /// Takes every error as transient, without asking [`Classify`](crate::Classify).
+    /// Takes every error as transient, as `when(|_| true)` would.
     pub fn any_error(self) -> Schedule<(H, AnyError), ByOption, M, G> {
         self.hook(AnyError)
     }
 
-    /// Describes each failure, once, with a closure instead of [`Classify`](crate::Classify).
+    /// Describes each failure, once, with a closure. The error's type then needs no `Classify`, as
+    /// with [`when`](Self::when).
     ///
     /// ```
     /// use semantic_retry::{Prop, Properties, retry_policy};

@@ -26,10 +26,11 @@ impl<E: Classify> Classifier<E> for ByClassify {
     }
 }
 
-impl<E> Classifier<E> for ByOption {
+/// Generic code cannot ask whether `E` has `Classify`, only whether it is a type that we know.
+impl<E: 'static> Classifier<E> for ByOption {
     #[inline]
-    fn view(_: &E) -> View<'_> {
-        View::OPAQUE
+    fn view(error: &E) -> View<'_> {
+        crate::classify::built_in(error).map_or(View::OPAQUE, View::Classified)
     }
 }
 

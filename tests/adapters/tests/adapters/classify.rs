@@ -78,8 +78,15 @@ fn sqlxs_errors() {
     assert_says(sqlx::Error::RowNotFound, ("not-found", None, None, false));
     let reset = || sqlx::Error::Io(io::ErrorKind::ConnectionReset.into());
     assert_says(reset(), ("transient", None, None, false));
-    assert_says(TransactionError::RolledBack(reset()), ("transient", None, None, true));
-    let unknown = anyhow::Error::new(TransactionError::OutcomeUnknown(reset())).context("paying");
+    assert_says(TransactionError::RolledBack(reset()), ("transient", None, None, false));
+    let unknown = || TransactionError::OutcomeUnknown(semantic_retry::sqlx::LostCommit(reset()));
+    // What `#[error(transparent)]` leaves of it.
+    assert!(std::error::Error::source(&unknown()).unwrap().is_permanent());
+    let (schedule, mut attempts) =
+        (semantic_retry::Policy::immediate().max_retries(1).schedule(), 0);
+    let counted = || Err::<(), _>((attempts += 1, unknown()).1);
+    assert!(schedule.any_error().retry(counted).is_err() && attempts == 1);
+    let unknown = anyhow::Error::new(unknown()).context("paying");
     assert!(unknown.is_permanent() && !unknown.had_no_effect());
 }
 

@@ -193,6 +193,15 @@ async fn two_tokens_make_three_transactions() {
     assert_eq!((waits.len(), events.last().attempt(), events.reason()), (2, 3, Reason::Budget));
 }
 
+#[tokio::test]
+#[ignore = "needs PostgreSQL: run .ci/postgres"]
+async fn conflicts_do_not_empty_the_default_budget() {
+    let (transactions, events) = observed(&accounts("contention").await);
+    let _ =
+        quickly(under("immediate().max_retries(120)", deposit_and(&transactions, CONFLICT))).await;
+    assert_eq!((events.last().attempt(), events.reason()), (121, Reason::Exhausted));
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Cut {
     BeforeTheServerHasIt,
