@@ -1,4 +1,4 @@
-//! Retries for [reqwest](::reqwest), as a [reqwest-middleware](reqwest_middleware) middleware.
+//! Retries for [reqwest], as a [reqwest-middleware](reqwest_middleware) middleware.
 //!
 //! ```
 //! use semantic_retry::reqwest::RetryMiddleware;

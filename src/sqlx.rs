@@ -1,4 +1,4 @@
-//! Retries for PostgreSQL transactions, through [sqlx](::sqlx).
+//! Retries for PostgreSQL transactions, through [sqlx].
 //!
 //! ```no_run
 //! use semantic_retry::sqlx::{TransactionError, Transactions};

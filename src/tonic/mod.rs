@@ -1,4 +1,4 @@
-//! Retries for gRPC, around a [tonic](::tonic) channel.
+//! Retries for gRPC, around a [tonic] channel.
 //!
 //! ```
 //! use semantic_retry::tonic::RetryChannel;

@@ -165,7 +165,7 @@ impl Drop for Recording {
     }
 }
 
-/// The request body that a [buffering](crate::tower::RetryLayer::buffering) layer gives the service
+/// The request body that a buffering `RetryLayer` gives the service
 /// inside it: the caller's body, from its start.
 pub struct ReplayBody {
     tape: Arc<Mutex<Tape>>,
