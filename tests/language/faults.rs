@@ -1,7 +1,7 @@
 //! Faults and limits through the builders and `FromStr`. ui-tests/ has each message in full.
 
 use crate::failures::secs;
-use semantic_retry::{Fault, NamedPolicy, Policy, Predicate, Prop};
+use semantic_retry::{Fault, NamedPolicy, Policy, Predicate, Prop, constant};
 
 fn error(text: &str) -> String {
     text.parse::<Policy>().unwrap_err().to_string()
@@ -18,6 +18,7 @@ fn builders_carry_the_first_fault() {
         (Policy::never().union(Policy::never().clamp(secs(2), secs(1))), Fault::ClampOrder),
         (filter(!Prop::VERB.one_of([""; 0]).or(Predicate::always())), Fault::EmptySet),
         (filter(Prop::new("").exists()), Fault::EmptyName),
+        (filter(constant::or(&[])), Fault::EmptySet),
         (filter(Prop::new("n").one_of(0..)), Fault::TooMuchText),
         (
             filter(Prop::VERB.eq("x".repeat(600_000)).or(Prop::VERB.contains("x".repeat(600_000)))),
@@ -34,6 +35,14 @@ fn builders_carry_the_first_fault() {
     assert_eq!(NamedPolicy::named("", Policy::never()).validate(), Err(Fault::EmptyName));
     let rule = NamedPolicy::named("a", Policy::never()).applies_when(Prop::new("").exists());
     assert_eq!(rule.validate(), Err(Fault::EmptyName));
+}
+
+#[test]
+fn an_invalid_value_prints_as_written_unless_it_is_past_a_limit() {
+    let backwards = Policy::never().clamp(secs(2), secs(1));
+    assert_eq!(backwards.to_string(), "never().clamp(2s, 1s)");
+    let too_deep = (0..64).fold(Predicate::always(), |it, _| !it);
+    assert_eq!(too_deep.to_string(), "<a predicate past its size limit>");
 }
 
 #[test]
@@ -87,6 +96,8 @@ fn text_is_limited_to_one_mebibyte() {
     let padded = |length: usize| format!("never(){}", " ".repeat(length - 7));
     assert_eq!(padded(1 << 20).parse(), Ok(Policy::never()));
     assert!(error(&padded((1 << 20) + 1)).contains("limit of 1 MiB"));
+    let built = |length| Prop::new("x".repeat(length)).exists().validate();
+    assert_eq!((built(1 << 20), built((1 << 20) + 1)), (Ok(()), Err(Fault::TooMuchText)));
 }
 
 #[test]

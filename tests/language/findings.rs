@@ -18,6 +18,7 @@ fn kinds(policy: &Policy) -> Vec<FindingKind> {
 fn each_mistake_draws_one_finding() {
     for (text, kind) in [
         ("periodic(1s)", NeverGivesUp),
+        ("exponential(1s, 0.5)", NeverGivesUp),
         ("exponential(1s).only_when(transient)", NeverGivesUp),
         ("never().and_then(periodic(1s))", NeverGivesUp),
         ("never().union(periodic(1s))", NeverGivesUp),
@@ -37,6 +38,7 @@ fn each_mistake_draws_one_finding() {
         ("never().with_jitter(5)", HugeJitter),
         ("periodic(10s).within(1s)", NoTimeToRetry),
         ("immediate().within(0s)", NoTimeToRetry),
+        ("never().and_then(periodic(10s)).within(1s)", NoTimeToRetry),
         ("exponential(10s).with_jitter(1).within(9s)", NoTimeToRetry),
         ("fibonacci(2s, 3s).within(1s)", NoTimeToRetry),
         ("immediate().clamp(2s, 3s).within(1s)", NoTimeToRetry),
@@ -80,24 +82,73 @@ fn a_sensible_policy_draws_none() {
         "periodic(2years).max_retries(1)",
         "exponential(0s).max_retries(99)",
         "exponential(1s, 1).max_retries(99)",
+        "exponential(1s, 1).forever()",
         "exponential(1s).max_retries(25)",
         "fibonacci(1s, 1s).max_retries(37)",
+        "fibonacci(0s, 1year).max_retries(3)",
         "exponential(1s).max_retries(40).max_delay(30s)",
         "exponential(1s).within(1h)",
         "exponential(1s).union(periodic(30s)).max_retries(40)",
         "periodic(30s).max_retries(40).union(exponential(1s).max_retries(40))",
+        "exponential(1s).max_retries(40).union(periodic(30s).max_retries(40))",
         "exponential(1s).intersect(immediate().max_retries(5))",
         "exponential(1s).intersect(immediate().within(1h))",
         "immediate().max_retries(20).and_then(exponential(1s)).max_retries(40)",
         "periodic(1s).max_retries(2).and_then(immediate()).max_retries(3)",
         "periodic(1s).only_when(transient).and_then(immediate()).max_retries(3)",
         "periodic(1s).and_then(immediate()).max_retries(0)",
+        "never().only_when(uri_host == databases)",
         "never().only_when(prop('tenant') == '042' && prop('tenant') == 42)",
         "never().only_when(status_code > 499 && status_code < 501 && uri_port == 1)",
         "never().only_when(verb > A && verb < B && error_type == quota && status_code.starts_with(5))",
     ] {
         assert_eq!(kinds(&text.parse().unwrap()), [], "{text}");
     }
+}
+
+#[test]
+fn one_mistake_does_not_hide_another() {
+    for (text, expected) in [
+        ("periodic(10s).and_then(immediate()).within(1s)", [Unreachable, NoTimeToRetry]),
+        ("never().only_when(status_cod == 1 || verb == A && verb == B)", [Misspelt, NeverHolds]),
+    ] {
+        assert_eq!(kinds(&text.parse().unwrap()), expected, "{text}");
+    }
+}
+
+#[test]
+fn the_help_fits_the_mistake() {
+    for (text, help) in [
+        ("periodic(1s).and_then(never())", "`….max_retries(3).and_then(…)`"),
+        ("periodic(1s).max_retries(3).and_then(never()).max_retries(3)", "the first policy's"),
+        ("never().only_when(uri_port == https)", "write a port, such as `8080`"),
+        ("never().only_when(status_code == busy)", "write a status, such as `503`"),
+        ("never().only_when(error_type == transeint)", "did you mean `transient`?"),
+        ("never().only_when(verb == GET && verb == PUT)", "`||` instead of `&&`?"),
+        ("never().only_when(!(uri_port > 1 || uri_port < 5))", "remove the test, or its `!`"),
+    ] {
+        let shown = text.parse::<Policy>().unwrap().lints()[0].to_string();
+        assert!(shown.ends_with(help), "{shown}");
+    }
+}
+
+#[test]
+fn never_gives_up_marks_the_chain_that_a_limit_should_follow() {
+    let policy: Policy = "never().union(periodic(1s).add_delay(1s)).add_delay(2s)".parse().unwrap();
+    let shown = policy.lints()[0].to_string();
+    let [line, carets] = [1, 2].map(|number| shown.lines().nth(number).unwrap());
+    assert_eq!(&line[carets.find('^').unwrap()..carets.len()], "periodic(1s).add_delay(1s)");
+}
+
+#[test]
+fn a_set_of_more_than_64_values_is_left_out_of_never_holds() {
+    let n = || Prop::new("n");
+    let never_holds =
+        |predicate: Predicate| predicate.lints().iter().any(|it| it.kind() == NeverHolds);
+    assert!(never_holds(n().one_of(0..64).and(!n().exists())));
+    assert!(never_holds(n().one_of(0..65).and(n().eq(1)).and(n().eq(2))));
+    // The first 64 members and their neighbours are all in the set, which proves nothing.
+    assert!(!never_holds(!n().one_of((1..=64).chain([0, 65]))));
 }
 
 #[test]

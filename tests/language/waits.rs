@@ -24,6 +24,12 @@ fn an_exponential_starts_at_its_base_and_doubles() {
 }
 
 #[test]
+fn a_scaled_wait_is_rounded_to_the_nearest_nanosecond() {
+    // As floats, the product is just under 115 ms.
+    assert_eq!(millis(&retry_policy!(exponential(100ms, 1.15).max_retries(2))), [100, 115]);
+}
+
+#[test]
 fn fibonacci_adds_the_last_two() {
     assert_eq!(millis(&retry_policy!(fibonacci(1ms, 3ms).max_retries(5))), [1, 3, 4, 7, 11]);
 }

@@ -40,13 +40,16 @@ fn a_hint_past_a_minute_gives_up_unless_within_allows_it() {
 }
 
 #[test]
-fn the_spread_leaves_time_for_the_attempt() {
-    for seed in 0..50 {
+fn the_spread_takes_up_to_half_of_the_time_that_is_left() {
+    let waited = |seed| {
         let clock = VirtualClock::with_seed(seed);
         let policy = retry_policy!(periodic(1s).within(102s));
         clock.run(|| policy.retry(|| Err::<(), _>(Failure::Throttled(secs(100))))).unwrap_err();
-        assert!((secs(100)..=secs(101)).contains(&clock.elapsed()));
-    }
+        clock.elapsed()
+    };
+    let waits: Vec<_> = (0..50).map(waited).collect();
+    assert!((secs(100)..ms(100_200)).contains(waits.iter().min().unwrap()));
+    assert!((ms(100_800)..=secs(101)).contains(waits.iter().max().unwrap()));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use crate::{
     failures::{Calls, Failure, secs},
     isolated,
 };
-use semantic_retry::{Operation, Policy, Scope, retry, retry_policy, testing::VirtualClock};
+use semantic_retry::{Hedge, Operation, Policy, Scope, retry, retry_policy, testing::VirtualClock};
 use std::sync::Arc;
 use tokio::time::Instant;
 
@@ -219,4 +219,21 @@ fn an_inner_hint_slows_an_endless_loop_and_does_not_end_it() {
     };
     let waits = isolated(|| retry_policy!(periodic(1s).forever()).retry(session).unwrap());
     assert!((secs(60)..secs(72)).contains(&waits[0]));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_layer_that_is_out_of_hedges_is_not_spent_while_its_attempts_run() {
+    let (hedge, calls) = (Hedge::after(secs(1)).max_hedges(9), Calls::default());
+    let hedged = LAYER.schedule().hedged(&hedge);
+    let slow = || async {
+        tokio::time::sleep(secs(60)).await;
+        Ok::<_, ()>(())
+    };
+    let sibling = async || {
+        tokio::time::sleep(secs(10)).await;
+        LAYER.retry_async(|| async { calls.fail(()) }).await
+    };
+    let both = || async { tokio::join!(hedged.retry_async(slow), sibling()).0 };
+    Policy::never().retry_async(both).await.unwrap();
+    assert_eq!((hedge.stats().issued, calls.take()), (3, 4));
 }

@@ -62,6 +62,8 @@ fn a_failure_is_offered_only_to_the_rules_that_should_see_it() {
         ("transient", "RR--"),
         ("!transient", "dd--"),
         ("transient || verb == GET", "RR--"),
+        ("!transient || verb == GET", "Rd--"),
+        ("transient || error_type == authentication", "RR-R"),
         ("error_type == transient || verb == GET", "Rd--"),
         ("exists(error_type)", "Rd--"),
         ("error_type != validation", "Rd--"),
@@ -85,8 +87,13 @@ fn a_failure_is_offered_only_to_the_rules_that_should_see_it() {
 
 #[test]
 fn only_when_asks_for_a_failure_too() {
-    let rule = "named(r, immediate().only_when(prop('tenant') == acme).max_retries(2))";
-    assert_eq!(events(get(), &[rule], Properties::new().with("tenant", "acme")).len(), 3);
+    let asks = "immediate().only_when(prop('tenant') == acme).max_retries(2)";
+    for policy in [asks.into(), format!("{asks}.union(never())"), format!("never().union({asks})")]
+    {
+        let (rule, failure) =
+            (format!("named(r, {policy})"), Properties::new().with("tenant", "acme"));
+        assert_eq!(events(get(), &[&rule], failure).len(), 3, "{policy}");
+    }
 }
 
 #[test]
@@ -147,6 +154,12 @@ fn an_edit_reaches_a_running_operation_and_restarts_nothing() {
     assert_eq!(edited("periodic(2s).max_retries(2).and_then(periodic(3s).max_retries(1))"), [3]);
     assert_eq!(edited("periodic(2s).max_retries(3).and_then(periodic(3s).max_retries(1))"), [2, 3]);
     assert_eq!(edited("periodic(2s).max_retries(1).and_then(exponential(3s).max_retries(2))"), [6]);
+    assert_eq!(
+        edited(
+            "never().and_then(periodic(2s).max_retries(2)).and_then(exponential(3s).max_retries(1))"
+        ),
+        [3]
+    );
     assert_eq!(
         edited(
             "never().union(periodic(2s).max_retries(2)).and_then(exponential(3s).max_retries(1))"
