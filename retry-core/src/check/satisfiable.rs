@@ -51,7 +51,7 @@ pub(super) fn check(condition: &Condition, report: &mut Report) {
     }
 }
 
-/// A condition on one property, with constants of at most one type.
+/// A condition on one property, with a few constants.
 struct Claim<'a> {
     prop: &'a Prop,
     constants: Vec<&'a Value<'static>>,
@@ -73,9 +73,7 @@ impl<'a> Claim<'a> {
             }
             _ => {}
         });
-        let one_type =
-            constants.windows(2).all(|pair| discriminant(pair[0]) == discriminant(pair[1]));
-        if !simple || !one_type || constants.len() > MAX_CONSTANTS {
+        if !simple || constants.len() > MAX_CONSTANTS {
             return None;
         }
         Some(Self { prop: prop?, constants, predicate: lower::predicate(condition)? })
