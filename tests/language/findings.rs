@@ -28,6 +28,10 @@ fn each_mistake_draws_one_finding() {
         ("periodic(1s).max_retries(3).and_then(immediate()).max_retries(3)", Unreachable),
         ("never().union(periodic(1s).and_then(never())).max_retries(3)", Unreachable),
         (
+            "immediate().within(1s).union(immediate().max_retries(2)).and_then(immediate().max_retries(2)).and_then(never()).max_retries(4)",
+            Unreachable,
+        ),
+        (
             "immediate().max_retries(2).and_then(immediate().max_retries(2)).and_then(never()).max_retries(4)",
             Unreachable,
         ),

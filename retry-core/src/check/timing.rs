@@ -119,9 +119,7 @@ impl Bounds {
                 shortest: self.shortest.max(other.shortest),
                 unlimited: other.unlimited.and(self.unlimited),
             },
-            Word::AndThen if self.least == self.most => {
-                Self { least: self.least.saturating_add(other.least), ..either }
-            }
+            Word::AndThen => Self { least: self.least.saturating_add(other.least), ..either },
             _ => either,
         }
     }
