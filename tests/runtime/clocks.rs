@@ -46,6 +46,14 @@ async fn time_limits_end_on_a_clock_that_only_waits_advance() {
     );
 }
 
+#[tokio::test(start_paused = true)]
+async fn an_enclosing_deadline_ends_on_such_a_clock_too() {
+    let (outer, calls) = (Policy::never().schedule().deadline(secs(1)), Calls::default());
+    let inner = retry_policy!(immediate().forever());
+    let call = outer.retry_async(|| inner.retry_async(|| ready(calls.succeed_at(10_000))));
+    assert_eq!(call.await, Err(Failure::Flaky));
+}
+
 #[tokio::test]
 async fn even_a_zero_wait_yields_to_the_executor() {
     static DONE: AtomicBool = AtomicBool::new(false);

@@ -203,7 +203,8 @@ impl Call {
             grant.wait = 0;
         }
 
-        let until_deadline = self.until_any_deadline().map(|left| left.saturating_sub(stalled));
+        let until_deadline =
+            self.any_deadline().map(|end| end.since(Clock::Async.now()).saturating_sub(stalled));
         if until_deadline.is_some_and(|left| grant.wait >= left) {
             return Err(Reason::Deadline);
         }
@@ -219,7 +220,7 @@ impl Call {
     /// hung until its timeout.
     fn elapsed(&mut self, may_reset: bool, plan: Plan<'_>, policy: &Policy) -> (Nanos, Nanos) {
         let reset_after = plan.options.reset_after.filter(|_| may_reset);
-        if !policy.is_timed() && reset_after.is_none() && self.deadline == Moment::NEVER {
+        if !policy.is_timed() && reset_after.is_none() && self.any_deadline().is_none() {
             return (0, 0);
         }
         let (now, started) = (plan.clock.now(), self.started);
@@ -237,10 +238,9 @@ impl Call {
         (elapsed, elapsed - on_the_clock)
     }
 
-    /// The time left until this call's deadline or an enclosing one. Only async calls have them.
-    fn until_any_deadline(&self) -> Option<Nanos> {
-        let deadline = self.deadline.min(layers::deadline());
-        (deadline != Moment::NEVER).then(|| deadline.since(Clock::Async.now()))
+    /// The first of this call's deadline and the enclosing ones. Only async calls have them.
+    fn any_deadline(&self) -> Option<Moment> {
+        Some(self.deadline.min(layers::deadline())).filter(|first| *first != Moment::NEVER)
     }
 }
 
