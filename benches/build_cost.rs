@@ -13,6 +13,8 @@ use std::{
 use support::{header, row};
 
 const FUNCTIONS: usize = 200;
+const SIGNATURE: &str = "async fn function_@(input: u64) -> io::Result<u64>";
+const BODY: &str = "work(input + @).await";
 const TOKIO: &str = r#"tokio = { version = "1", features = ["rt", "time"] }"#;
 
 struct Project(PathBuf);
@@ -60,10 +62,11 @@ impl Project {
     }
 }
 
-/// A program of `FUNCTIONS` functions, each made from `template` with its own number for `@`.
-fn program(template: &str) -> String {
-    let each = |pattern: &str| {
-        (0..FUNCTIONS).map(|n| pattern.replace('@', &n.to_string())).collect::<String>()
+/// A program of `FUNCTIONS` functions: `wrapped` from `template`, and the rest bare. Each has its
+/// own number for `@`.
+fn program(template: &str, wrapped: usize) -> String {
+    let each = |pattern: &dyn Fn(usize) -> String| {
+        (0..FUNCTIONS).map(|n| pattern(n).replace('@', &n.to_string())).collect::<String>()
     };
     format!(
         "use std::{{hint::black_box, io, pin::Pin}};
@@ -75,56 +78,60 @@ fn program(template: &str) -> String {
             let calls: Vec<fn(u64) -> Pin<Box<dyn Future<Output = io::Result<u64>>>>> = vec![{}];
             runtime.block_on(async {{ for call in calls {{ call(1).await.unwrap(); }} }});
         }}",
-        each(template),
-        each("|input| Box::pin(function_@(input)),"),
+        each(&|n| if n < wrapped { template.into() } else { format!("{SIGNATURE} {{ {BODY} }}\n") }),
+        each(&|_| "|input| Box::pin(function_@(input)),".into()),
     )
 }
 
 fn annotated_functions(ours: &str) {
-    const SIGNATURE: &str = "async fn function_@(input: u64) -> io::Result<u64>";
     const POLICY: &str = "exponential(200ms).clamp(100ms, 5s).with_jitter(15%).max_retries(5)";
     const BACKOFF: &str =
         "backon::ExponentialBuilder::new().with_min_delay(std::time::Duration::from_millis(200))
         .with_max_delay(std::time::Duration::from_secs(5)).with_jitter().with_max_times(5)";
     let backon = r#"backon = { version = "1", default-features = false, features = ["std", "tokio-sleep"] }"#;
     let project = Project::new("annotated", &format!("{ours}\n{backon}\n{TOKIO}"));
-    let programs = [
-        format!("{SIGNATURE} {{ work(input + @).await }}\n"),
-        format!("#[semantic_retry::retry(policy = {POLICY:?}, rerun)] {SIGNATURE} {{ work(input + @).await }}\n"),
-        format!("{SIGNATURE} {{ backon::Retryable::retry(|| async {{ work(input + @).await }}, {BACKOFF}).await }}\n"),
-    ]
-    .map(|template| program(&template));
-
-    let mut best = [[f64::INFINITY; 3]; 3];
-    for _ in 0..4 {
-        for (index, program) in programs.iter().enumerate() {
-            let [debug, release] =
-                ["dev", "release"].map(|profile| project.build(program, profile));
-            let binary = project.0.join("target/release/annotated");
-            let kilobytes = fs::metadata(binary).unwrap().len() as f64 / 1000.0 / FUNCTIONS as f64;
-            for (best, figure) in best.iter_mut().zip([kilobytes, debug, release]) {
-                best[index] = best[index].min(figure);
-            }
-        }
-    }
+    let templates = [
+        format!("#[semantic_retry::retry(policy = {POLICY:?}, rerun)] {SIGNATURE} {{ {BODY} }}\n"),
+        format!(
+            "{SIGNATURE} {{ backon::Retryable::retry(|| async {{ {BODY} }}, {BACKOFF}).await }}\n"
+        ),
+    ];
+    let kilobytes = |program: &str| {
+        project.build(program, "release");
+        fs::metadata(project.0.join("target/release/annotated")).unwrap().len() as f64 / 1000.0
+    };
+    let report = |label: &str, unit: &str, [ours, peer]: [f64; 2]| {
+        let added = |figure: f64| format!("+{figure:.2} {unit}");
+        row(&[label.into(), added(ours), added(peer), format!("{:.2}", ours / peer)]);
+    };
     header(&["200 async functions, over bare ones", "`rerun`", "backon", "Ratio"]);
-    let labels = [("code for each", "KB"), ("debug build", "s"), ("release build", "s")];
-    for ((label, unit), [bare, ours, peer]) in labels.into_iter().zip(best) {
-        let added = |figure: f64| format!("+{:.2} {unit}", figure - bare);
-        row(&[
-            label.into(),
-            added(ours),
-            added(peer),
-            format!("{:.2}", (ours - bare) / (peer - bare)),
-        ]);
+
+    let bare = kilobytes(&program("", 0));
+    let sizes =
+        templates.each_ref().map(|it| [1, FUNCTIONS].map(|count| kilobytes(&program(it, count))));
+    let count = FUNCTIONS as f64;
+    report("the binary, over 200", "KB", sizes.map(|[_, all]| (all - bare) / count));
+    report("of which the first function, with the library", "KB", sizes.map(|[one, _]| one - bare));
+    report("and each further one", "KB", sizes.map(|[one, all]| (all - one) / (count - 1.0)));
+
+    let programs =
+        [program("", 0), program(&templates[0], FUNCTIONS), program(&templates[1], FUNCTIONS)];
+    for (label, profile) in [("debug build", "dev"), ("release build", "release")] {
+        let [bare, ours, peer] =
+            best_of(6, || programs.each_ref().map(|it| project.build(it, profile)));
+        report(label, "s", [ours - bare, peer - bare]);
     }
+}
+
+fn best_of<const N: usize>(rounds: usize, round: impl Fn() -> [f64; N]) -> [f64; N] {
+    let better = |best: [f64; N], next: [f64; N]| std::array::from_fn(|at| best[at].min(next[at]));
+    (0..rounds).map(|_| round()).fold([f64::INFINITY; N], better)
 }
 
 fn cold_build(ours: &str) {
     let baseline = format!("syn = {{ version = \"3\", features = [\"full\"] }}\n{TOKIO}");
     let projects = [Project::new("cold-ours", ours), Project::new("cold-baseline", &baseline)];
-    let rounds = (0..3).map(|_| projects.each_ref().map(Project::build_cold));
-    let [ours, baseline] = rounds.reduce(|a, b| [a[0].min(b[0]), a[1].min(b[1])]).unwrap();
+    let [ours, baseline] = best_of(3, || projects.each_ref().map(Project::build_cold));
     header(&["Cold debug build", "default features", "syn `full` and Tokio's timer", "Ratio"]);
     row(&[
         "processor time".into(),

@@ -153,7 +153,7 @@ async fn other_errors_roll_back_and_go_only_to_rules_that_ask() {
     let pool = accounts("other_errors").await;
     let (transactions, events) = observed(&pool);
     let error = quickly(deposit_and(&transactions, DUPLICATE)).await.unwrap_err();
-    assert_says(error, ("database", Some("23505"), None, true));
+    assert_says(error, ("database", Some("23505"), None, false));
     assert_eq!((events.0.count(), events.reason()), (1, Reason::Filtered));
 
     let asks = "immediate().only_when(db_type == postgres && sql_state == 23505).max_retries(2)";
@@ -172,7 +172,7 @@ async fn a_failed_statement_that_is_ignored_is_not_reported_as_committed() {
     let outcome: Result<(), TransactionError> = Transactions::new(pool)
         .run(|tx| Box::pin(async move { Ok(_ = tx.execute("SELECT 1 / 0").await) }))
         .await;
-    assert_says(outcome.unwrap_err(), ("database", Some("25P02"), None, true));
+    assert_says(outcome.unwrap_err(), ("database", Some("25P02"), None, false));
 }
 
 #[tokio::test]
