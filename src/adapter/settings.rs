@@ -100,8 +100,7 @@ impl Settings {
             operation = operation.with_budget((**budget).borrow());
         }
         if let Some(longest) = self.max_hint {
-            // An endless hint asks for no retry, so even the most patient limit stays below it.
-            operation = operation.max_hint(longest.min(Duration::from_secs(u32::MAX.into())));
+            operation = operation.max_hint(longest);
         }
         if let Some(observer) = &self.observer {
             operation = operation.on_event(|event| observer(event));

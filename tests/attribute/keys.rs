@@ -143,3 +143,14 @@ fn policy_may_name_a_static_and_rerun_installs_no_override() {
     }
     assert_eq!(Registry::new().enter(|| waits(Client::call)), [3, 3]);
 }
+
+#[test]
+fn a_time_limit_anywhere_in_a_literal_runs_from_the_start_of_the_call() {
+    #[retry(policy = "never().union(periodic(1s).within(2s))", rerun)]
+    fn limited() -> Result<(), ()> {
+        Err(())
+    }
+    let clock = VirtualClock::new();
+    clock.advance(secs(3600));
+    assert_eq!((clock.run(limited), clock.sleeps()), (Err(()), vec![secs(1); 2]));
+}

@@ -74,6 +74,7 @@ fn options_bound_ignore_and_supply_hints() {
     assert_eq!(isolated(|| ONCE.schedule().max_hint(secs(5)).retry(hinted(6))), []);
     assert!(isolated(|| ONCE.schedule().max_hint(secs(600)).retry(hinted(600)))[0] >= secs(600));
     assert_eq!(isolated(|| ONCE.schedule().ignore_hints().retry(hinted(600))), [secs(1)]);
+    assert_eq!(isolated(|| ONCE.schedule().max_hint(Duration::MAX).retry(hinted(u64::MAX))), []);
     let from_text = ONCE.schedule().hint_from(|text: &&str| text.parse().ok().map(secs));
     assert!(isolated(|| from_text.retry(|| Err::<(), _>("30")))[0] >= secs(30));
     assert_eq!(isolated(|| from_text.retry(|| Err::<(), _>("soon"))), [secs(1)]);

@@ -161,15 +161,22 @@ impl Expr {
         self.chain().any(|call| call.word == Word::Named)
     }
 
+    /// Every call in it, those in arguments too.
+    pub fn calls(&self) -> Vec<&Call> {
+        let mut calls = Vec::new();
+        for call in self.chain() {
+            calls.push(call);
+            if let Some(Arg::Policy(inner)) = call.args.last() {
+                calls.extend(inner.calls());
+            }
+        }
+        calls
+    }
+
     /// Every predicate in it.
     pub fn conditions(&self) -> Vec<&Condition> {
-        let args = self.chain().flat_map(|call| &call.args);
-        args.flat_map(|arg| match arg {
-            Arg::Predicate(condition) => vec![condition],
-            Arg::Policy(policy) => policy.conditions(),
-            _ => Vec::new(),
-        })
-        .collect()
+        let args = self.calls().into_iter().flat_map(|call| &call.args);
+        args.filter_map(|arg| if let Arg::Predicate(it) = arg { Some(it) } else { None }).collect()
     }
 }
 

@@ -4,10 +4,7 @@ use super::settings::{PolicySource, Settings};
 use crate::{errors::Errors, golem};
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use semantic_retry_core::syntax::{
-    Diagnostic, Word,
-    ast::{Arg, Call, Expr},
-};
+use semantic_retry_core::syntax::{Diagnostic, Word, ast::Call};
 use syn::spanned::Spanned;
 
 /// Statements for the start of the function.
@@ -15,7 +12,9 @@ pub fn check(settings: &Settings) -> Option<TokenStream> {
     let krate = &settings.krate;
     let statements = match &settings.policy {
         PolicySource::Literal(policy) => {
-            let mut found: Vec<_> = full_jitters(policy).into_iter().map(diagnose).collect();
+            let full_jitters =
+                policy.calls().into_iter().filter(|call| call.word == Word::WithFullJitter);
+            let mut found: Vec<_> = full_jitters.map(diagnose).collect();
             found.sort_by_key(|diagnostic| diagnostic.span.start);
             let mut errors = Errors::default();
             errors.add_inside(settings.keys.string("policy")?, &found);
@@ -33,21 +32,6 @@ pub fn check(settings: &Settings) -> Option<TokenStream> {
         }
     };
     golem::only_there(krate, statements)
-}
-
-fn full_jitters(policy: &Expr) -> Vec<&Call> {
-    let mut found = Vec::new();
-    for call in policy.chain() {
-        if call.word == Word::WithFullJitter {
-            found.push(call);
-        }
-        for arg in &call.args {
-            if let Arg::Policy(inner) = arg {
-                found.extend(full_jitters(inner));
-            }
-        }
-    }
-    found
 }
 
 fn diagnose(call: &Call) -> Diagnostic {

@@ -167,9 +167,12 @@ impl Loop<'_> {
             };
             (quote!(#attempt.await), quote!(#call.wait().await))
         };
-        let budget = match keys.expr("budget") {
-            Some(budget) => quote!(#krate::schedule::WithBudget::<&#krate::Budget>(&#budget)),
-            None => quote!(()),
+        let start = match keys.expr("budget") {
+            Some(budget) => {
+                quote!(start::<(), ()>(#site, &#krate::schedule::WithBudget::<&#krate::Budget>(&#budget)))
+            }
+            None if self.settings.is_untimed() => quote!(UNTIMED),
+            None => quote!(start::<(), ()>(#site, &())),
         };
 
         // Errors about the error type belong on the return type.
@@ -196,7 +199,7 @@ impl Loop<'_> {
         quote! {
             #constants
             #before_loop
-            let mut #call = #private::Call::start::<(), ()>(#site, &#budget);
+            let mut #call = #private::Call::#start;
             loop {
                 {
                     let #result = #attempt;

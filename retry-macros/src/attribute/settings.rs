@@ -10,7 +10,7 @@ use quote::{ToTokens, quote};
 use semantic_retry_core::{
     check::{self, Context},
     syntax::{
-        Diagnostic, Goal, Holes,
+        Diagnostic, Goal, Holes, Word,
         ast::{self, ConditionKind},
         parse_condition, parse_duration, parse_policy,
     },
@@ -64,6 +64,14 @@ impl Settings {
             durations,
             keys,
         }
+    }
+
+    /// Whether it is certain that no call needs to know when it started.
+    pub fn is_untimed(&self) -> bool {
+        let PolicySource::Literal(policy) = &self.policy else { return false };
+        self.durations.is_empty()
+            && !self.keys.has("rule")
+            && policy.calls().iter().all(|call| call.word != Word::Within)
     }
 
     pub fn codegen(&self) -> Codegen<'_> {

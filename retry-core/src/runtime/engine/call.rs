@@ -40,6 +40,11 @@ impl Drop for Call {
 }
 
 impl Call {
+    /// A call that has no need of its start time. The attribute names this directly where it can,
+    /// which leaves the optimiser less to do.
+    pub const UNTIMED: Self =
+        Self { started: Moment::ZERO, deadline: Moment::NEVER, progress: ManuallyDrop::new(None) };
+
     /// Starts a call under its own policy. The clock is read only if the policy needs it.
     #[inline]
     pub fn start<T, E>(site: &Site<'_>, hooks: &impl Hooks<T, E>) -> Self {
@@ -50,11 +55,7 @@ impl Call {
         if site.needs_start_time() {
             Self::start_timed(site.clock, site.options.deadline)
         } else {
-            Self {
-                started: Moment::default(),
-                deadline: Moment::NEVER,
-                progress: ManuallyDrop::default(),
-            }
+            Self::UNTIMED
         }
     }
 

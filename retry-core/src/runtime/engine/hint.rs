@@ -14,6 +14,8 @@ use crate::{
 use std::time::Duration;
 
 const DEFAULT_MAX_HINT: Duration = Duration::from_secs(60);
+/// A hint of 146 years or more, such as `Duration::MAX`, asks for no retry at all.
+const STOP: Nanos = 1 << 62;
 /// Hinted clients wake over this share of the hint, and not together.
 const HINT_SPREAD: f64 = 0.2;
 
@@ -25,10 +27,7 @@ impl Call {
     pub(super) fn inner_hint(&mut self, policy: &Policy, options: &Options) -> Option<Nanos> {
         let not_before = self.ledger().not_before().filter(|_| !options.ignore_hints)?;
         let left = not_before.since(Clock::Async.now());
-        // A hedge's "stop" is a hint without an end.
-        let is_endless = policy.end() != End::Limited
-            && options.deadline.is_none()
-            && not_before != time::Moment::NEVER;
+        let is_endless = policy.end() != End::Limited && options.deadline.is_none() && left < STOP;
         Some(if is_endless {
             left.min(nanos(options.max_hint.unwrap_or(DEFAULT_MAX_HINT)))
         } else {
@@ -55,6 +54,9 @@ pub(super) fn honour_hint(
     until_deadline: Option<Nanos>,
     options: &Options,
 ) -> Result<Nanos, Reason> {
+    if hint >= STOP {
+        return Err(Reason::Hint);
+    }
     if hint <= grant.wait {
         return Ok(grant.wait);
     }

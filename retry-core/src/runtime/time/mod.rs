@@ -21,6 +21,8 @@ use std::{
 pub struct Moment(pub(super) i64);
 
 impl Moment {
+    /// The clock's origin.
+    pub const ZERO: Self = Self(0);
     /// Later than every other moment.
     pub const NEVER: Self = Self(i64::MAX);
 
