@@ -35,6 +35,16 @@ fn crowd(flights: &impl Contender, keys: u64) -> u32 {
     calls.load(Relaxed)
 }
 
+/// Shares nothing, which leaves the cost of boxing and polling the callers.
+#[derive(Default)]
+struct Unshared;
+
+impl Contender for Unshared {
+    async fn call(&self, _: u64, work: impl Future<Output = u64> + Send) -> u64 {
+        work.await
+    }
+}
+
 fn calls_made<C: Contender>() -> String {
     crowd(&C::default(), 1).to_string()
 }
@@ -61,4 +71,10 @@ fn main() {
     compare("1,000 at once, 1,000 keys", CALLERS, each!(crowded(1000)));
     compare("two threads, one key", BATCH, each!(one_by_one(2, 1)));
     compare("two threads, new keys", BATCH, each!(one_by_one(2, u64::MAX)));
+
+    let floor = support::race(vec![crowded::<Unshared>(1)])[0].1 / f64::from(CALLERS);
+    println!(
+        "\nOf each figure for 1,000 at once, the callers themselves take {}.",
+        support::show(floor)
+    );
 }
