@@ -71,7 +71,16 @@ impl Location {
         let manifest = match open(Tier::Manifest, self.manifest.as_deref()) {
             Err(failure) if on_bad_manifest == BadManifest::Warn => {
                 output::warning(format_args!("ignoring the manifest: {}", failure.messages[0]));
-                RuleFile::default()
+                // Its environments are not known, so the store's are no guide to the one meant.
+                let name = self.environment.clone().ok_or_else(|| {
+                    Exit::Usage.because(
+                        "the manifest cannot say which environments there are",
+                        "pass `--environment NAME`",
+                    )
+                })?;
+                let mut stand_in = RuleFile::default();
+                stand_in.environments.insert(name, Environment::default());
+                stand_in
             }
             manifest => manifest?,
         };

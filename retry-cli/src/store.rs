@@ -41,9 +41,6 @@ impl Store {
         }
         let lock = lock(&beside(&target, ".lock")).map_err(|error| cannot_write(path, &error))?;
         let file = Reader::new(Tier::Store).open(path)?;
-        if let Some(key) = file.other_keys.first() {
-            return not_a_store(format!("has the key {key:?}, which writing it would lose"));
-        }
         Ok(Self { file, target, _lock: lock })
     }
 

@@ -175,3 +175,38 @@ fn a_blocked_thread_is_woken_by_a_result_and_by_a_hand_over() {
         });
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_leaders_deadline_does_not_end_the_retries_that_a_waiter_needs() {
+    let (flights, attempts) = (Singleflight::new(), std::cell::Cell::new(0));
+    let policy = semantic_retry::retry_policy!(periodic(100ms).max_retries(3));
+    let flaky = async || if attempts.replace(1) == 0 { Err(String::from("reset")) } else { Ok(7) };
+    let call = || {
+        flights.run_async(1, || {
+            policy.retry_async(|| async {
+                tokio::task::yield_now().await;
+                flaky().await
+            })
+        })
+    };
+    let hurried =
+        semantic_retry::Policy::never().schedule().deadline(std::time::Duration::from_millis(80));
+    let (leader, waiter) = tokio::join!(biased; hurried.retry_async(call), call());
+    assert_eq!((leader.is_err(), waiter), (true, Ok(7)));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_waiter_that_nobody_polls_does_not_hold_up_the_hand_over() {
+    static FLIGHTS: Singleflight<u8, u8> = Singleflight::new();
+    let cx = &mut std::task::Context::from_waker(std::task::Waker::noop());
+    let [mut leader, mut forgotten] =
+        [(); 2].map(|()| Box::pin(FLIGHTS.run_async(1, std::future::pending)));
+    assert!(leader.as_mut().poll(cx).is_pending() && forgotten.as_mut().poll(cx).is_pending());
+    let waiter = tokio::spawn(FLIGHTS.run_async(1, || async { 7 }));
+    tokio::task::yield_now().await;
+    drop(leader);
+    assert_eq!(
+        tokio::time::timeout(std::time::Duration::from_secs(1), waiter).await.unwrap().unwrap(),
+        7
+    );
+}

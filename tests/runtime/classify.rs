@@ -227,3 +227,29 @@ fn any_error_does_not_retry_a_known_type_that_is_permanent() {
     schedule.retry(|| calls.fail(io::Error::from(Permanent::new("no")))).unwrap_err();
     assert_eq!(calls.take(), 2);
 }
+
+#[test]
+fn generic_optional_recursive_and_skipped_causes() {
+    #[derive(Classify)]
+    #[classify(transient, no_effect)]
+    enum Wrapper<'a, E, T> {
+        Generic(E),
+        Optional { source: Option<Box<dyn Error + Send + Sync>> },
+        Recursive(#[classify(transparent)] Box<Wrapper<'a, E, T>>),
+        Io(#[classify(transparent)] io::Error),
+        Payload(#[classify(skip)] T),
+        Borrowed(#[classify(skip)] Box<dyn Error + 'a>),
+    }
+    let wrapped = [
+        Wrapper::Generic(Failure::Fatal),
+        Wrapper::Optional { source: Some(Permanent::new("no").into()) },
+        Wrapper::Optional { source: None },
+        Wrapper::Recursive(Box::new(Wrapper::Io(ErrorKind::TimedOut.into()))),
+        Wrapper::Payload(1.5),
+        Wrapper::Borrowed("text".into()),
+    ];
+    assert_eq!(
+        wrapped.map(summary),
+        ["transient!0", "transient!0", "transient0", "transient", "transient0", "transient0"]
+    );
+}

@@ -214,7 +214,7 @@ fn a_job_that_is_never_ready_leaves_other_jobs_their_polls() {
 fn an_inner_hint_slows_an_endless_loop_and_does_not_end_it() {
     let calls = Calls::default();
     let session = || {
-        Policy::never().retry(|| Err::<(), _>(Failure::Throttled(secs(3600)))).unwrap_err();
+        Policy::never().retry(|| Err::<(), _>(Failure::Throttled(secs(u64::MAX)))).unwrap_err();
         calls.succeed_at(2)
     };
     let waits = isolated(|| retry_policy!(periodic(1s).forever()).retry(session).unwrap());

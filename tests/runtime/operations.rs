@@ -197,6 +197,7 @@ fn nothing_of_a_uri_but_its_host_reaches_an_event_or_debug() {
         "https://secret:secret@example.com/secret?secret#secret",
         "postgres://user:sec/ret@example.com/db",
         "postgres://user:secret@secret@example.com",
+        "postgres://secret:1234/abc@example.com/db",
         "secret",
     ] {
         let operation = Operation::new("GET", uri).idempotent();

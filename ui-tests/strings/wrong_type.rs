@@ -9,4 +9,7 @@ fn case_2() {}
 #[retry(policy = "never().only_when(verb == true)")]
 fn case_3() {}
 
+#[retry(policy = "never().only_when(uri_host == '*.example.com')")]
+fn case_4() {}
+
 fn main() {}

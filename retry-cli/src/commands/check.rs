@@ -32,6 +32,14 @@ pub fn check(location: &Location, options: &Check) -> Outcome<Report> {
         let (path, help) = (manifest.path.display(), "put them under `retryPolicyDefaults`");
         warnings.push(format!("{path}: the manifest has no rules\nhelp: {help}"));
     }
+    if !manifest.environments.is_empty() {
+        for name in
+            store.environments.keys().filter(|name| !manifest.environments.contains_key(*name))
+        {
+            let (path, name) = (store.path.display(), output::name(name));
+            warnings.push(format!("{path}: the manifest has no environment {name}\nhelp: use a name that the service loads"));
+        }
+    }
     if errors.is_empty() && environment.is_some() {
         location.select(manifest, &store)?;
     }

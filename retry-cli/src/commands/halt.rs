@@ -8,9 +8,9 @@ use crate::{
     output::{GREEN, RED, Report, name, paint, warning},
 };
 use semantic_retry_core::{
-    Predicate,
+    Predicate, Value,
     manifest::read_predicate,
-    model::{Builtin, Halt, PredicateNode},
+    model::{Builtin, Check, Halt, PredicateNode},
     syntax::parse_duration,
 };
 use serde_json::{Value as Json, json};
@@ -52,6 +52,19 @@ fn warn_of_narrow_reach(rules: &Rules, when: &Predicate) {
     let mut needs_operation = false;
     when.visit_tests(false, &mut |node, _| {
         let PredicateNode::Test(test) = node else { return };
+        if let Check::Compare(_, Value::Text(text)) = &test.check {
+            match test.prop.builtin() {
+                Some(Builtin::UriHost) if text.contains(char::is_uppercase) => {
+                    warning(format_args!("an HTTP host is in lower case, so it is never {text:?}"));
+                }
+                Some(Builtin::Verb)
+                    if matches!(&**text, "get" | "head" | "post" | "put" | "patch" | "delete") =>
+                {
+                    warning(format_args!("an HTTP verb is in capitals, so it is never {text:?}"));
+                }
+                _ => {}
+            }
+        }
         needs_operation |=
             test.prop.builtin().is_some_and(|it| !it.is_about_failure() && it != Builtin::Function);
     });

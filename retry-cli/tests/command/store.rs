@@ -45,7 +45,11 @@ fn a_bad_edit_writes_nothing() {
     assert!(exit == Some(2) && output.contains("no store to write to"), "{output}");
     assert!(!folder.path("store.yaml").exists());
 
-    for (text, code, cause) in [("app: shop", 2, "would lose"), ("a: [", 1, "not valid YAML")] {
+    for (text, code, cause) in [
+        ("app: shop", 1, "unknown key"),
+        ("halts: {}", 1, "retryHalts"),
+        ("a: [", 1, "not valid YAML"),
+    ] {
         folder.write("store.yaml", text);
         folder.expect(&create("new"), code, cause);
         assert_eq!(folder.read("store.yaml"), text);
@@ -73,14 +77,19 @@ fn halts_are_set_replaced_and_lifted() {
     folder.expect(&["resume"], 0, "Nothing is halted");
 
     folder.write("golem.yaml", "a: [");
-    folder.expect(&["halt"], 0, "ignoring the manifest");
+    folder.expect(&["halt"], 2, "pass `--environment NAME`");
+    folder.expect(&["halt", "-e", "staging"], 0, "ignoring the manifest");
+    folder.write("golem.yaml", "retryPolicyDefaults: { prod: {} }");
+    folder.expect(&["check", "--deny-warnings"], 1, "the manifest has no environment staging");
+    folder.expect(&["halt", "-e", "prod", "--when", "verb == get"], 0, "in capitals");
+    folder.expect(&["halt", "-e", "prod", "--when", "uri_host == API"], 0, "in lower case");
     folder.expect(
         &["halt", "-e", "test", "--new-environment"],
         0,
         "no file had the environment test",
     );
     folder.expect(&["halt", "-e", "test", "--when", "uri_host == a"], 0, "they keep retrying");
-    folder.expect(&["resume"], 2, "one of: prod, test");
+    folder.expect(&["resume"], 2, "one of: prod, staging, test");
 }
 
 #[test]

@@ -73,6 +73,7 @@ fn check_value(builtin: Builtin, operand: &Operand, printed: bool, report: &mut 
             if builtin == Builtin::ErrorType && (operand.bare || printed) {
                 check_error_type(text, operand, printed, report);
             }
+            check_form(builtin, text, operand, report);
             return;
         }
         (true, _) => match value.to_integer() {
@@ -86,6 +87,27 @@ fn check_value(builtin: Builtin, operand: &Operand, printed: bool, report: &mut 
     };
     let message = format!("`{property}` is {holds}, and this value is not");
     report.add(FindingKind::WrongType, operand.span, message, help);
+}
+
+/// Text that no host gives for this property.
+fn check_form(builtin: Builtin, text: &str, operand: &Operand, report: &mut Report) {
+    let has_port = text.rsplit(']').next().is_some_and(|tail| tail.contains(':'));
+    let (what, help) = match builtin {
+        Builtin::UriHost if text.contains('*') => {
+            ("a host", "for a pattern, write `uri_host.matches_glob(…)`")
+        }
+        Builtin::UriHost if has_port || text.contains('/') => (
+            "a host",
+            "write the name alone; `uri_scheme`, `uri_port` and `uri_path` hold the rest",
+        ),
+        Builtin::GrpcCode
+            if !text.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_') =>
+        {
+            ("a gRPC code", "write its name in capitals, such as `UNAVAILABLE`")
+        }
+        _ => return,
+    };
+    report.add(FindingKind::WrongType, operand.span, format!("{text:?} is not {what}"), help);
 }
 
 fn check_error_type(text: &str, operand: &Operand, printed: bool, report: &mut Report) {

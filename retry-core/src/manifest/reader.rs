@@ -90,6 +90,10 @@ impl Reading<'_> {
                     }
                     // Ignoring a slip here would drop every rule without a word.
                     Some(key) => return Err(entry.unknown("key", &[key])),
+                    // No other tool keeps keys in a store, and ignoring one could lift a halt.
+                    None if self.reader.tier == Tier::Store => {
+                        return Err(entry.unknown("key", &[RULES_KEY, HALTS_KEY]));
+                    }
                     None => self.file.other_keys.push(entry.name.into()),
                 }
             }

@@ -117,6 +117,10 @@ fn split_authority(text: &str, is_web: bool) -> Option<(Cow<'_, str>, Option<u16
     // A port that is not a number is most often a password with a `/` in it. Such a URI has no
     // parts, so that none of it reaches an event.
     let port = if port.is_empty() { None } else { Some(port.parse().ok()?) };
+    // So is a number, where an `@` comes later in a database's address.
+    if port.is_some() && !is_web && !authority.contains('@') && rest.contains('@') {
+        return None;
+    }
     Some((if is_web { lower_case(host) } else { host.into() }, port, rest))
 }
 

@@ -3,22 +3,34 @@
 use super::marks::{Case, Role};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{DeriveInput, parse_quote, spanned::Spanned};
+use syn::{DeriveInput, Type, parse_quote, spanned::Spanned};
 
 pub fn implement(krate: &TokenStream, input: &DeriveInput, cases: &[Case<'_>]) -> TokenStream {
     let mut generics = input.generics.clone();
+    let is_param = |word: &str| input.generics.type_params().any(|param| param.ident == word);
     for (role, _, ty) in cases.iter().flat_map(|case| &case.fields) {
-        let is_generic = || {
-            let text = ty.to_token_stream().to_string();
-            let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
-            words.any(|word| input.generics.type_params().any(|param| param.ident == word))
-        };
+        let text = ty.to_token_stream().to_string();
+        let mut words =
+            text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|it| !it.is_empty());
+        // A bound on a type that holds this one would depend on itself.
+        let needs_bound = words.clone().any(is_param)
+            && !words.clone().any(|word| word == "Self" || input.ident == word);
         let bound = match role {
-            Role::Transparent if is_generic() => quote!(#krate::Classify),
-            Role::Prop(_) if is_generic() => quote!(#krate::__private::FieldValue),
+            Role::Transparent if needs_bound => quote!(#ty: #krate::Classify),
+            Role::Prop(_) if needs_bound => quote!(#ty: #krate::__private::FieldValue),
+            // Without a bound, a generic cause could be permanent and not be seen to be.
+            Role::Cause => {
+                match words.find(|word| !matches!(*word, "Option" | "Box" | "Rc" | "Arc")) {
+                    Some(param) if is_param(param) && words.next().is_none() => {
+                        let param = Ident::new(param, ty.span());
+                        quote!(#param: #krate::Classify)
+                    }
+                    _ => continue,
+                }
+            }
             _ => continue,
         };
-        generics.make_where_clause().predicates.push(parse_quote!(#ty: #bound));
+        generics.make_where_clause().predicates.push(parse_quote!(#bound));
     }
     let (name, (params, args, bounds)) = (&input.ident, generics.split_for_impl());
     let methods = (!cases.is_empty()).then(|| methods(krate, cases));
@@ -138,6 +150,12 @@ impl Arms<'_> {
         self.inner(method.clone(), quote!()).or_else(|| {
             let cause = self.field(&Role::Cause)?;
             let view = quote!(#krate::__private::classifier_of(#cause).view()(#cause));
+            let view = match self.case.fields.iter().find(|(role, ..)| *role == Role::Cause)?.2 {
+                Type::Path(ty) if ty.path.segments.last()?.ident == "Option" => {
+                    quote!(#cause.as_ref().map_or(#krate::__private::View::OPAQUE, |#cause| #view))
+                }
+                _ => view,
+            };
             Some(quote!(#krate::Classify::#method(&#view)))
         })
     }

@@ -17,7 +17,7 @@ pub enum Place {
 
 const CASE_KEYS: &[&str] =
     &["transient", "permanent", "no_effect", "transparent", "status_code", "error_type"];
-const FIELD_KEYS: &[&str] = &["status_code", "retry_after", "prop", "transparent"];
+const FIELD_KEYS: &[&str] = &["status_code", "retry_after", "prop", "transparent", "skip"];
 
 /// What the attributes of a type or a variant say.
 #[derive(Clone, Default)]
@@ -41,6 +41,8 @@ pub enum Role {
     /// Whether the failure is permanent, and its hint. No mark is needed, since losing either is
     /// never safe.
     Cause,
+    /// Nothing, although it looks like the cause.
+    Skip,
 }
 
 /// A struct, or one variant.
@@ -163,11 +165,8 @@ impl Marks {
         marks
     }
 
-    /// A variant's marks, with its enum's as the defaults. A transparent variant takes none.
-    pub fn over(self, defaults: &Self) -> Self {
-        if self.transparent.is_some() {
-            return self;
-        }
+    /// A variant's marks, with its enum's as the defaults.
+    fn over(self, defaults: &Self) -> Self {
         let says_its_kind = self.error_type.is_some() || self.status_code.is_some();
         let kind = if says_its_kind { &self } else { defaults };
         Self { no_effect: self.no_effect || defaults.no_effect, ..kind.clone() }
@@ -175,7 +174,13 @@ impl Marks {
 }
 
 impl<'a> Case<'a> {
-    pub fn new(path: TokenStream, marks: Marks, fields: &'a Fields, errors: &mut Errors) -> Self {
+    pub fn new(
+        path: TokenStream,
+        marks: Marks,
+        defaults: &Marks,
+        fields: &'a Fields,
+        errors: &mut Errors,
+    ) -> Self {
         let mut case = Self { path, marks, fields: Vec::new() };
         for (field, member) in fields.iter().zip(fields.members()) {
             for (key, value) in keys(&field.attrs, errors) {
@@ -194,6 +199,12 @@ impl<'a> Case<'a> {
                     None => {}
                 }
             }
+        }
+        // A transparent variant takes no defaults: its cause knows better.
+        if case.marks.transparent.is_none() && !case.has(&Role::Transparent) {
+            let own_status = case.has(&Role::StatusCode);
+            case.marks = case.marks.over(defaults);
+            case.marks.status_code.take_if(|_| own_status);
         }
         if let Some(key) = case.marks.transparent.as_ref().filter(|_| !case.has(&Role::Transparent))
         {
@@ -244,6 +255,7 @@ fn read_role(key: &Ident, value: Option<&Expr>, errors: &mut Errors) -> Option<R
         ("status_code", None, _) => return Some(Role::StatusCode),
         ("retry_after", None, _) => return Some(Role::RetryAfter),
         ("transparent", None, _) => return Some(Role::Transparent),
+        ("skip", None, _) => return Some(Role::Skip),
         // As in the policy syntax, `sql_state` is the built-in `sql-state`.
         ("prop", _, Some(name)) => {
             let builtin = Builtin::named(&name.replace('_', "-"));

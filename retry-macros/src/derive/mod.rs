@@ -14,13 +14,17 @@ pub fn expand(input: &DeriveInput) -> TokenStream {
     let own = Marks::read(&input.attrs, Place::Type, &mut errors);
     let mut cases = Vec::new();
     match &input.data {
-        Data::Struct(data) => {
-            cases.push(Case::new(quote!(Self), own.clone(), &data.fields, &mut errors))
-        }
+        Data::Struct(data) => cases.push(Case::new(
+            quote!(Self),
+            own.clone(),
+            &Marks::default(),
+            &data.fields,
+            &mut errors,
+        )),
         Data::Enum(data) => cases.extend(data.variants.iter().map(|variant| {
             let name = &variant.ident;
-            let marks = Marks::read(&variant.attrs, Place::Variant, &mut errors).over(&own);
-            Case::new(quote!(Self::#name), marks, &variant.fields, &mut errors)
+            let marks = Marks::read(&variant.attrs, Place::Variant, &mut errors);
+            Case::new(quote!(Self::#name), marks, &own, &variant.fields, &mut errors)
         })),
         Data::Union(data) => {
             errors.add(

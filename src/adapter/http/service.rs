@@ -118,13 +118,23 @@ impl<S, F, M> Stock<S, F, M> {
         if let Some(future) = self.first.take() {
             return Attempt::First { future };
         }
-        let request =
-            (self.remake)(target, Resend { earlier_attempts, time_left: deadline.time_left() });
+        let resend = Resend { earlier_attempts, time_left: deadline.time_left() };
+        let request = (self.remake)(target, resend);
         let mut service = self.service.clone();
-        let future = Box::pin(async move {
+        let send = async move {
             poll_fn(|cx| service.poll_ready(cx).map_err(Into::into)).await?;
             service.call(request).await.map_err(Into::into)
-        });
+        };
+        // tonic starts its own timer only once a request has left the channel's queue.
+        #[cfg(feature = "tonic")]
+        if let Some(left) = resend.time_left {
+            let expired = |_| Err(tonic::TimeoutExpired(()).into());
+            let timed = tokio::time::timeout(left, send);
+            return Attempt::Later {
+                future: Box::pin(async move { timed.await.unwrap_or_else(expired) }),
+            };
+        }
+        let future = Box::pin(send);
         Attempt::Later { future }
     }
 }

@@ -80,7 +80,8 @@ impl Call {
                 let is_told_to_stop = matches!(plan.source, Source::Rules(operation) if operation.may_repeat(cause) == Err(Reason::Hint));
                 let stop = is_told_to_stop.then_some(Nanos::MAX);
                 if let Some(hint) = stop.or_else(|| cause.retry_hint().map(nanos)) {
-                    self.ledger().hold_until(Clock::Async.now().plus(hint));
+                    let held_until = &mut self.progress().held_until;
+                    *held_until = (*held_until).max(Some(Clock::Async.now().plus(hint)));
                 }
             }
         }

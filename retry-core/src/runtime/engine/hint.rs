@@ -7,7 +7,7 @@ use crate::{
     runtime::{
         Reason,
         context::layers,
-        time::{self, Clock},
+        time::{self, Clock, Moment},
     },
     step::cursor::Grant,
 };
@@ -20,19 +20,23 @@ const STOP: Nanos = 1 << 62;
 const HINT_SPREAD: f64 = 0.2;
 
 impl Call {
-    /// What is left of the longest hint that a layer inside this call was given.
+    /// What is left of the longest hint that a layer inside this call, or one of its hedges, was given.
     ///
-    /// The body may have dealt with that failure long ago. So it can slow a loop that is meant to
+    /// The body may have dealt with an inner failure long ago. So it can slow a loop that is meant to
     /// run for ever, but not end it.
     pub(super) fn inner_hint(&mut self, policy: &Policy, options: &Options) -> Option<Nanos> {
-        let not_before = self.ledger().not_before().filter(|_| !options.ignore_hints)?;
-        let left = not_before.since(Clock::Async.now());
-        let is_endless = policy.end() != End::Limited && options.deadline.is_none() && left < STOP;
-        Some(if is_endless {
-            left.min(nanos(options.max_hint.unwrap_or(DEFAULT_MAX_HINT)))
+        if options.ignore_hints {
+            return None;
+        }
+        let left = |moment: Moment| moment.since(Clock::Async.now());
+        let is_endless = policy.end() != End::Limited && options.deadline.is_none();
+        let most = if is_endless {
+            nanos(options.max_hint.unwrap_or(DEFAULT_MAX_HINT))
         } else {
-            left
-        })
+            Nanos::MAX
+        };
+        let inherited = self.ledger().not_before().map(|moment| left(moment).min(most));
+        inherited.max(self.progress().held_until.map(left))
     }
 }
 

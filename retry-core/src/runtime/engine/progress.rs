@@ -21,6 +21,8 @@ pub(super) struct Progress {
     pub retries: u32,
     /// When the latest attempt began. Kept for `reset_after` only.
     pub attempt_started: Option<(Clock, Moment)>,
+    /// The end of a hint that one attempt of a hedged call was given.
+    pub held_until: Option<Moment>,
     pub timed_out: bool,
     pub stall: Stall,
     pub wait: Duration,

@@ -8,7 +8,7 @@ mod outcome;
 pub use super::golem::fit;
 pub use super::{
     context::Override,
-    engine::{Call, Options, Site},
+    engine::{Call, Options, Site, View},
     time::Clock,
 };
 pub use crate::__on_golem as on_golem;

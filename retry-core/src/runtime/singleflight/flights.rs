@@ -79,6 +79,9 @@ impl<'a, K: Eq, V: Clone> Ticket<'a, K, V> {
             let result = Arc::new(Mutex::new(None));
             Box::new(Queue { has_leader: true, waiters: BTreeMap::new(), result })
         });
+        if !mem::replace(&mut queue.has_leader, true) {
+            return Self { flights, place, role: Role::Leader };
+        }
         queue.waiters.insert(number, waker.clone());
         Self { flights, place, role: Role::Waiter { number, result: Arc::clone(&queue.result) } }
     }
@@ -140,23 +143,20 @@ impl<K, V> Ticket<'_, K, V> {
     #[cold]
     fn leave(&mut self) {
         let mut locked = lock(self.flights);
-        let (mut _own_waker, mut heir) = (None, None);
+        let (mut _own_waker, mut heirs) = (None, Vec::new());
         if let Some(queue) = locked.queue(self.place) {
             match &self.role {
                 Role::Waiter { number, .. } => _own_waker = queue.waiters.remove(number),
-                _ => queue.has_leader = false,
+                // All are woken, since any one of them may belong to a future that nobody polls.
+                _ => (queue.has_leader, heirs) = (false, queue.waiters.values().cloned().collect()),
             }
-            if queue.has_leader {
-                return drop(locked);
+            if queue.has_leader || !queue.waiters.is_empty() {
+                drop(locked);
+                return heirs.into_iter().for_each(Waker::wake);
             }
-            // One is woken, not all. If it leaves instead of leading, it comes here in its turn.
-            heir = queue.waiters.values().next().cloned();
         }
-        let _flight = if heir.is_none() { locked.listed.remove(&self.place) } else { None };
+        let _flight = locked.listed.remove(&self.place);
         drop(locked);
-        if let Some(heir) = heir {
-            heir.wake();
-        }
     }
 }
 

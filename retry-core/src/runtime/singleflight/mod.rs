@@ -2,7 +2,7 @@
 
 mod flights;
 
-use super::lock;
+use super::{context::layers::Deadline, lock};
 use crate::TimedOut;
 use flights::{Flights, Ticket};
 use std::{
@@ -10,6 +10,7 @@ use std::{
     future::poll_fn,
     hash::{BuildHasher, Hash, RandomState},
     mem,
+    pin::pin,
     sync::{Arc, Mutex, OnceLock},
     task::{Poll, Wake, Waker},
     thread::{self, Thread},
@@ -111,7 +112,13 @@ impl<K: Hash + Eq, V: Clone> Singleflight<K, V> {
         if let Some(shared) = wait.await {
             return shared;
         }
-        let value = operation().await;
+        // The leader's deadline must end the leader alone, and not the retries that others await.
+        let mut shared_call = pin!(operation());
+        let value = poll_fn(|cx| {
+            let _lifted = Deadline::lift();
+            shared_call.as_mut().poll(cx)
+        })
+        .await;
         ticket.land(&value);
         value
     }

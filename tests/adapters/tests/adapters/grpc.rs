@@ -144,6 +144,30 @@ async fn the_timeout_covers_all_attempts() {
 }
 
 #[tokio::test]
+async fn a_retry_that_waits_for_the_channel_ends_with_the_timeout() {
+    use tower::ServiceExt;
+    let mut attempts = 0;
+    let stuck_after_one = tower::service_fn(move |request: http::Request<tonic::body::Body>| {
+        attempts += u32::from(request.headers().contains_key("grpc-previous-rpc-attempts"));
+        let unavailable = tonic::Status::unavailable("").into_http::<tonic::body::Body>();
+        let is_retry = attempts > 0;
+        async move {
+            if is_retry {
+                std::future::pending().await
+            } else {
+                Ok::<_, tower::BoxError>(unavailable)
+            }
+        }
+    });
+    let uri = "http://127.0.0.1".parse().unwrap();
+    let channel = RetryChannel::new(stuck_after_one, &uri).idempotent("a.B");
+    let request = http::Request::post("/a.B/C").header("grpc-timeout", "300m");
+    let call = channel.oneshot(request.body(tonic::body::Body::empty()).unwrap());
+    let error = under("immediate().max_retries(1)", call).await.unwrap_err();
+    assert!(error.is::<tonic::TimeoutExpired>(), "{error:?}");
+}
+
+#[tokio::test]
 async fn a_call_that_times_out_is_not_made_again() {
     let server = Server::start([Silence]).await;
     let (mut client, events) = idempotent(&server.endpoint);
