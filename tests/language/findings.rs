@@ -15,6 +15,13 @@ fn kinds(policy: &Policy) -> Vec<FindingKind> {
 }
 
 #[test]
+fn a_bare_ipv6_host_is_told_to_use_brackets() {
+    let policy: Policy = "never().only_when(uri_host == '::1')".parse().unwrap();
+    let [finding] = &policy.lints()[..] else { panic!("expected one finding") };
+    assert!(finding.to_string().contains("in brackets"), "{finding}");
+}
+
+#[test]
 fn each_mistake_draws_one_finding() {
     for (text, kind) in [
         ("periodic(1s)", NeverGivesUp),

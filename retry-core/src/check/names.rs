@@ -96,6 +96,9 @@ fn check_form(builtin: Builtin, text: &str, operand: &Operand, report: &mut Repo
         Builtin::UriHost if text.contains('*') => {
             ("a host", "for a pattern, write `uri_host.matches_glob(…)`")
         }
+        Builtin::UriHost if text.parse::<std::net::Ipv6Addr>().is_ok() => {
+            ("a host", "put an IPv6 address in brackets, as a URI does")
+        }
         Builtin::UriHost if has_port || text.contains('/') => (
             "a host",
             "write the name alone; `uri_scheme`, `uri_port` and `uri_path` hold the rest",
