@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;
-use semantic_retry_core::syntax::{Diagnostic, nearest};
+use semantic_retry_core::syntax::Diagnostic;
 use std::fmt::Display;
 use syn::LitStr;
 
@@ -34,10 +34,9 @@ impl Errors {
     }
 }
 
-/// The help for a `word` that is none of `known`.
-pub fn suggest(word: &str, known: &[&str]) -> String {
-    match nearest(word, known.iter().copied()) {
-        Some(meant) => format!("did you mean `{meant}`?"),
-        None => format!("expected one of `{}`", known.join("`, `")),
-    }
+/// Faults and findings together, in the order of the text.
+pub fn in_order(mut faults: Vec<Diagnostic>, findings: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    faults.extend(findings);
+    faults.sort_by_key(|diagnostic| diagnostic.span.start);
+    faults
 }

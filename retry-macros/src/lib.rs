@@ -8,6 +8,7 @@ mod golem;
 #[cfg(feature = "manifest")]
 mod include_rules;
 mod literal;
+mod tokens;
 
 use proc_macro::TokenStream;
 

@@ -1,7 +1,7 @@
 //! A value for each destination, in bounded memory.
 
-use super::lock;
 use arc_swap::ArcSwap;
+use semantic_retry_core::runtime::lock;
 use std::{
     cmp::Reverse,
     sync::{

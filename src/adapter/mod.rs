@@ -16,14 +16,6 @@ pub(crate) use driver::{Sender, Target, Witnessed};
 pub(crate) use hedging::hedging_options;
 pub(crate) use settings::{Settings, common_options};
 
-use std::{
-    pin::Pin,
-    sync::{Mutex, MutexGuard, PoisonError},
-};
+use std::pin::Pin;
 
 pub(crate) type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
-
-/// No update under these locks can be left half done by a panic, so poisoning is ignored.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

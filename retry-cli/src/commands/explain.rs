@@ -99,7 +99,7 @@ fn worst_case(policy: &Policy, timeline: &Timeline) -> String {
         format!(
             "{attempts} attempts and {about}{waited} of waiting, besides the time that attempts take"
         )
-    } else if policy.to_string().ends_with(".forever()") {
+    } else if !policy.has_limit() {
         "it never gives up".into()
     } else {
         format!(

@@ -99,7 +99,7 @@ fn property(argument: &str) -> Outcome<(Prop, Value<'_>)> {
         Exit::Usage
             .because(format_args!("--property {argument:?} has no value"), "write NAME=VALUE")
     })?;
-    let builtin = Builtin::named(&name.replace('_', "-"));
+    let builtin = Builtin::spelt(name);
     let value = match (builtin, text.parse::<i64>(), text.parse::<bool>()) {
         (Some(builtin), ..) if !builtin.is_integer() => text.into(),
         (_, Ok(number), _) if number.to_string() == text => number.into(),

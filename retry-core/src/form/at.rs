@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     Fault, ParseError,
-    syntax::{abridge, nearest, parse_duration},
+    syntax::{abridge, parse_duration, suggest},
 };
 use std::{fmt, str::FromStr, time::Duration};
 
@@ -141,10 +141,7 @@ impl<'a> At<'a> {
 
 impl Entry<'_> {
     pub fn unknown(&self, what: &str, known: &[&str]) -> Problem {
-        let help = match nearest(self.name, known.iter().copied()) {
-            Some(meant) => format!("did you mean `{meant}`?"),
-            None => format!("expected one of `{}`", known.join("`, `")),
-        };
+        let help = suggest(self.name, known);
         self.key.problem(format_args!("unknown {what} {}", quote(self.name)), help)
     }
 }

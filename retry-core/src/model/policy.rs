@@ -250,6 +250,12 @@ impl Policy {
         self.facts.counters as usize
     }
 
+    /// Whether a count or a time limit ends it.
+    #[doc(hidden)]
+    pub const fn has_limit(&self) -> bool {
+        matches!(self.facts.end, End::Limited)
+    }
+
     pub(crate) const fn end(&self) -> End {
         self.facts.end
     }

@@ -108,6 +108,11 @@ impl Builtin {
         None
     }
 
+    /// The built-in property that a person means by `name`, with `_` or with `-`.
+    pub fn spelt(name: &str) -> Option<Self> {
+        Self::named(&name.replace('_', "-"))
+    }
+
     /// The name as the policy syntax prints it.
     pub fn word(self) -> String {
         self.name().replace('-', "_")

@@ -26,10 +26,11 @@ pub use event::{Event, Reason};
 pub use operation::Operation;
 pub use registry::{Registry, by_name, policies, policy_names, remove, resolve, set};
 pub use schedule::Schedule;
+pub use target::host_and_port;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// No update under our locks can be left half done by a panic, so poisoning is ignored.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -105,11 +105,16 @@ fn split_scheme(uri: &str) -> Option<(Cow<'_, str>, &str)> {
     Some((lower_case(scheme), rest))
 }
 
+/// An authority without its user and password.
+#[inline]
+pub fn host_and_port(authority: &str) -> &str {
+    &authority[authority.bytes().rposition(|byte| byte == b'@').map_or(0, |at| at + 1)..]
+}
+
 /// The host, the port, and what follows them.
 fn split_authority(text: &str, is_web: bool) -> Option<(Cow<'_, str>, Option<u16>, &str)> {
     let (authority, rest) = split_at_byte(text, ends_authority);
-    let address =
-        &authority[authority.bytes().rposition(|byte| byte == b'@').map_or(0, |at| at + 1)..];
+    let address = host_and_port(authority);
     let (host, port) = match address.bytes().rposition(|byte| matches!(byte, b':' | b']')) {
         Some(at) if address.as_bytes()[at] == b':' => (&address[..at], &address[at + 1..]),
         _ => (address, ""),

@@ -87,6 +87,14 @@ pub(crate) fn abridge(text: &str, most: usize) -> String {
     }
 }
 
+/// The help for a `word` that is none of `known`.
+pub fn suggest(word: &str, known: &[&str]) -> String {
+    match nearest(word, known.iter().copied()) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => format!("expected one of `{}`", known.join("`, `")),
+    }
+}
+
 /// The candidate that `word` is most likely a slip for. Case, `-` and `_` do not count.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let plain = |text: &str| text.to_lowercase().replace(['-', '_'], "");

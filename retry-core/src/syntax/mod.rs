@@ -15,7 +15,7 @@ mod words;
 
 #[cfg(any(feature = "serde", feature = "manifest", feature = "golem"))]
 pub(crate) use diagnostic::abridge;
-pub use diagnostic::{Diagnostic, ParseError, Span, nearest};
+pub use diagnostic::{Diagnostic, ParseError, Span, nearest, suggest};
 pub use duration::parse_duration;
 pub use parser::{Goal, Holes, parse_condition, parse_policy};
 pub use words::{Role, Word};

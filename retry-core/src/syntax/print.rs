@@ -3,8 +3,8 @@
 use crate::{
     NamedPolicy, Policy, Predicate, Prop, Value,
     model::{
-        Check, Combine, Comparison, End, Junction, Modifier, Nanos, Pattern, PolicyNode,
-        PredicateNode, Test,
+        Check, Combine, Comparison, Junction, Modifier, Nanos, Pattern, PolicyNode, PredicateNode,
+        Test,
     },
 };
 use std::{
@@ -81,7 +81,7 @@ impl Display for Modifier {
 impl Display for Policy {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         Words(self).fmt(f)?;
-        f.write_str(if self.end() == End::Limited { "" } else { ".forever()" })
+        f.write_str(if self.has_limit() { "" } else { ".forever()" })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Finds the block to wrap, inside what other macros or a returned future have put around it.
 
 use super::function::{braces, regroup};
+use crate::tokens::{is_punct, is_word};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 
 /// Gives the tokens that replace a block.
@@ -83,12 +84,4 @@ pub fn wrap_returned_async_block(body: &Group, wrap: Wrap<'_>) -> Option<TokenSt
         _ => return None,
     };
     Some(tokens.into_iter().collect())
-}
-
-pub fn is_word(token: &TokenTree, word: &str) -> bool {
-    matches!(token, TokenTree::Ident(ident) if ident == word)
-}
-
-pub fn is_punct(token: &TokenTree, punct: char) -> bool {
-    matches!(token, TokenTree::Punct(it) if it.as_char() == punct)
 }

@@ -4,10 +4,8 @@
 //! an argument is passed on by value, a bound asks that it can be, with a better message. Where
 //! they do not, the borrow checker still has the last word.
 
-use super::{
-    body::{is_punct, is_word},
-    params::Param,
-};
+use super::params::Param;
+use crate::tokens::{is_punct, is_word};
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::quote;
 

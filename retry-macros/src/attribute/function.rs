@@ -1,7 +1,7 @@
 //! The annotated function. Only its signature is parsed: the body stays tokens, so a half-typed one
 //! expands as well as a finished one, and a long one costs nothing.
 
-use crate::errors::Errors;
+use crate::{errors::Errors, tokens::is_punct};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{
@@ -97,7 +97,8 @@ pub fn regroup(group: &Group, tokens: TokenStream) -> Group {
 /// `#![…]` must stay first in the function's own block.
 fn split_inner_attributes(body: &Group) -> (TokenStream, Group) {
     let tokens: Vec<_> = body.stream().into_iter().collect();
-    let is_attribute = |three: &&[TokenTree]| matches!(three, [TokenTree::Punct(a), TokenTree::Punct(b), _] if (a.as_char(), b.as_char()) == ('#', '!'));
+    let is_attribute =
+        |three: &&[TokenTree]| matches!(three, [a, b, _] if is_punct(a, '#') && is_punct(b, '!'));
     match tokens.split_at(3 * tokens.chunks(3).take_while(is_attribute).count()) {
         ([], _) => (TokenStream::new(), body.clone()),
         (attributes, rest) => (

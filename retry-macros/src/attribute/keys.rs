@@ -1,9 +1,9 @@
 //! The attribute's keys: which exist, what each takes, and which form each belongs to.
 
-use crate::errors::{Errors, suggest};
+use crate::errors::Errors;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
-use semantic_retry_core::syntax::nearest;
+use semantic_retry_core::syntax::{nearest, suggest};
 use syn::{
     Expr, ExprLit, Ident, Lit, LitStr, Token,
     ext::IdentExt,

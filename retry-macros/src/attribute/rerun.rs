@@ -9,9 +9,10 @@ use super::{
     returns::{Returns, Style, typed_tail},
     settings::{PolicySource, Settings},
 };
-use crate::errors::{Errors, suggest};
+use crate::errors::Errors;
 use proc_macro2::{Group, Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
+use semantic_retry_core::syntax::suggest;
 use syn::{FnArg, ReceiverKind, ext::IdentExt};
 
 pub fn expand(

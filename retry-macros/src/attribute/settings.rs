@@ -2,7 +2,7 @@
 
 use super::keys::Keys;
 use crate::{
-    errors::Errors,
+    errors::{Errors, in_order},
     literal::{self, Codegen},
 };
 use proc_macro2::TokenStream;
@@ -10,7 +10,7 @@ use quote::{ToTokens, quote};
 use semantic_retry_core::{
     check::{self, Context},
     syntax::{
-        Diagnostic, Goal, Holes, Word,
+        Goal, Holes, Word,
         ast::{self, ConditionKind},
         parse_condition, parse_duration, parse_policy,
     },
@@ -91,12 +91,6 @@ impl PolicySource {
         }
         Some(tests)
     }
-}
-
-fn in_order(mut faults: Vec<Diagnostic>, findings: Vec<Diagnostic>) -> Vec<Diagnostic> {
-    faults.extend(findings);
-    faults.sort_by_key(|diagnostic| diagnostic.span.start);
-    faults
 }
 
 fn read_policy(keys: &Keys, context: Context, errors: &mut Errors) -> PolicySource {

@@ -1,9 +1,9 @@
 //! Reads and checks `#[classify(…)]`.
 
-use crate::errors::{Errors, suggest};
+use crate::errors::Errors;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
-use semantic_retry_core::model::Builtin;
+use semantic_retry_core::{model::Builtin, syntax::suggest};
 use syn::{
     Attribute, Expr, ExprLit, Field, Fields, Ident, Lit, Member, Token, Type, ext::IdentExt,
     parse::ParseStream, punctuated::Punctuated,
@@ -258,7 +258,7 @@ fn read_role(key: &Ident, value: Option<&Expr>, errors: &mut Errors) -> Option<R
         ("skip", None, _) => return Some(Role::Skip),
         // As in the policy syntax, `sql_state` is the built-in `sql-state`.
         ("prop", _, Some(name)) => {
-            let builtin = Builtin::named(&name.replace('_', "-"));
+            let builtin = Builtin::spelt(&name);
             return Some(Role::Prop(builtin.map_or(name, |builtin| builtin.name().into())));
         }
         _ => refuse(key, true, errors),

@@ -5,8 +5,12 @@ mod source;
 
 pub use codegen::{Codegen, duration};
 
-use crate::{errors::Errors, golem};
-use proc_macro2::{TokenStream, TokenTree};
+use crate::{
+    errors::{Errors, in_order},
+    golem,
+    tokens::is_punct,
+};
+use proc_macro2::TokenStream;
 use quote::quote;
 use semantic_retry_core::{
     check::{self, Context},
@@ -16,16 +20,12 @@ use source::Source;
 
 pub fn expand(input: TokenStream) -> TokenStream {
     let mut tokens = input.into_iter();
-    let is_separator =
-        |token: &TokenTree| matches!(token, TokenTree::Punct(it) if it.as_char() == ';');
-    let krate: TokenStream = tokens.by_ref().take_while(|token| !is_separator(token)).collect();
+    let krate: TokenStream = tokens.by_ref().take_while(|token| !is_punct(token, ';')).collect();
 
     let mut errors = Errors::default();
     let source = Source::render(tokens.collect(), &mut errors);
-    let (expr, mut diagnostics) = parse_policy(&source.text, Goal::PolicyOrRule, Holes::Allowed);
-    diagnostics.extend(check::findings(&expr, Context::default()));
-    diagnostics.sort_by_key(|diagnostic| diagnostic.span.start);
-    for diagnostic in diagnostics {
+    let (expr, faults) = parse_policy(&source.text, Goal::PolicyOrRule, Holes::Allowed);
+    for diagnostic in in_order(faults, check::findings(&expr, Context::default())) {
         errors.add(source.place(diagnostic.span), diagnostic.message, diagnostic.help);
     }
     let codegen = Codegen { krate: &krate, holes: &source.holes };

@@ -11,6 +11,7 @@ pub(crate) use redirect::Redirects;
 #[cfg(feature = "tower")]
 pub use replay::ReplayBody;
 pub(crate) use replay::{DEFAULT_MAX_REPLAY, Recording};
+pub(crate) use semantic_retry_core::runtime::host_and_port;
 
 use super::Witnessed;
 use crate::{Classify, Operation, Reason, StatusError, Value};
@@ -42,12 +43,6 @@ pub(crate) fn is_idempotent(method: &Method, headers: &HeaderMap, extensions: &E
 /// Whether a request only reads, so that it may be hedged.
 pub(crate) fn is_read(method: &Method, headers: &HeaderMap) -> bool {
     method.is_safe() && !headers.contains_key(UPGRADE)
-}
-
-/// An authority without its user and password.
-#[inline]
-pub(crate) fn host_and_port(authority: &str) -> &str {
-    &authority[authority.bytes().rposition(|byte| byte == b'@').map_or(0, |at| at + 1)..]
 }
 
 /// Describes a request. `body` is given if it is a stream, which then waits for the decision.

@@ -4,11 +4,11 @@
 //! recording, and then takes the stream over where the last one left it.
 
 use super::BoxError;
-use crate::adapter::lock;
 use bytes::{Buf, Bytes};
 use http::HeaderMap;
 use http_body::{Body, Frame, SizeHint};
 use http_body_util::{BodyExt, combinators::UnsyncBoxBody};
+use semantic_retry_core::runtime::lock;
 use std::{
     fmt,
     pin::Pin,

@@ -3,7 +3,7 @@
 use super::{Call, Failure, Options};
 use crate::{
     Classify, Policy,
-    model::{End, Nanos, nanos},
+    model::{Nanos, nanos},
     runtime::{
         Reason,
         context::layers,
@@ -29,7 +29,7 @@ impl Call {
             return None;
         }
         let left = |moment: Moment| moment.since(Clock::Async.now());
-        let is_endless = policy.end() != End::Limited && options.deadline.is_none();
+        let is_endless = !policy.has_limit() && options.deadline.is_none();
         let most = if is_endless {
             nanos(options.max_hint.unwrap_or(DEFAULT_MAX_HINT))
         } else {

@@ -73,7 +73,7 @@ impl Parser<'_> {
         let bare = !(start.text == "prop" && self.peek_ahead(1).text == "(");
         let prop = if bare {
             let name = self.text()?;
-            Builtin::named(&name.replace('_', "-")).map_or_else(|| Prop::new(name), Prop::from)
+            Builtin::spelt(&name).map_or_else(|| Prop::new(name), Prop::from)
         } else {
             self.next();
             Prop::new(self.bracketed("`prop` takes one name", Self::name)?)
