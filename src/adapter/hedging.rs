@@ -62,7 +62,7 @@ impl<T: Target<Outcome: 'static>, O> Managed<O> for Judge<'_, T, O> {
         self.target.failure((self.outcome_of)(output))
     }
 
-    fn operation(&self, _: Option<&O>) -> Operation<'_> {
+    fn operation(&self) -> Operation<'_> {
         let budget = self.budget.get_or_init(|| self.settings.budget(self.target.destination()));
         self.settings.apply(self.target.operation(), budget.as_ref())
     }

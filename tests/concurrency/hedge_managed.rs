@@ -1,10 +1,9 @@
 //! The entry point of adapters.
 
 use crate::script::{DOWN, Fault, Outcome, Script, counts, ms};
-use semantic_retry::{Classify, Hedge, Operation, Reason, Registry};
+use semantic_retry::{Classify, Hedge, Operation, Registry};
 use semantic_retry_core::runtime::{engine::Call, hedge::Managed, time::Clock};
 
-/// A request whose 429 says "do not come back".
 struct Request {
     is_read: bool,
 }
@@ -14,13 +13,9 @@ impl Managed<Outcome> for Request {
         outcome.as_ref().err()
     }
 
-    fn operation(&self, failed: Option<&Outcome>) -> Operation<'_> {
+    fn operation(&self) -> Operation<'_> {
         let operation = Operation::new("GET", "https://replica.test/");
-        let operation = if self.is_read { operation.idempotent() } else { operation };
-        match failed {
-            Some(Err(Fault::Status(429))) => operation.vetoed(Reason::Hint),
-            _ => operation,
-        }
+        if self.is_read { operation.idempotent() } else { operation }
     }
 }
 
@@ -56,7 +51,7 @@ async fn an_operation_that_is_not_idempotent_is_not_hedged() {
 async fn a_refusal_to_one_attempt_stops_hedges_and_retries() {
     for cap in [1, 5] {
         let hedge = Hedge::after(ms(10)).max_hedges(cap);
-        let script = Script::new([(50, DOWN), (1, Err(Fault::Status(429)))]);
+        let script = Script::new([(50, DOWN), (1, Err(Fault::Busy(u64::MAX)))]);
         assert_eq!(send(&hedge, true, &script).await, DOWN);
         assert_eq!(script.starts(), [0, 10]);
     }

@@ -198,7 +198,7 @@ impl Call {
     }
 
     /// Whether the last attempt was cancelled by [`attempt_timed`](Self::attempt_timed).
-    pub fn take_timed_out(&mut self) -> bool {
+    fn take_timed_out(&mut self) -> bool {
         std::mem::take(&mut self.progress().timed_out)
     }
 

@@ -77,9 +77,7 @@ impl Call {
             _ => {
                 self.progress().tracks = tracks;
                 // What the other side said to one attempt binds the retry after another.
-                let is_told_to_stop = matches!(plan.source, Source::Rules(operation) if operation.may_repeat(cause) == Err(Reason::Hint));
-                let stop = is_told_to_stop.then_some(Nanos::MAX);
-                if let Some(hint) = stop.or_else(|| cause.retry_hint().map(nanos)) {
+                if let Some(hint) = cause.retry_hint().map(nanos) {
                     let held_until = &mut self.progress().held_until;
                     *held_until = (*held_until).max(Some(Clock::Async.now().plus(hint)));
                 }

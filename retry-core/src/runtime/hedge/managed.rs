@@ -22,7 +22,7 @@
 //!   which passes every filter. A hedge counts as one of that rule's retries, and costs a token of
 //!   the hedge's budget and one of the operation's.
 //! - A `retry_hint` holds back hedges and retries for its length. To stop both, as a negative gRPC
-//!   pushback does, hint `Duration::MAX` or give an operation that is `vetoed(Reason::Hint)`.
+//!   pushback does, hint `Duration::MAX`.
 
 use super::{
     Hedge,
@@ -41,21 +41,12 @@ use std::time::Duration;
 
 /// What an adapter knows of one request, whose attempts each end in an `O`.
 pub trait Managed<O> {
-    /// The outcome of an attempt that is cancelled at its [`timeout`](Self::timeout) or at the
-    /// call's deadline, which must be a [`failure`](Self::failure). With `None`, none is cancelled.
-    const EXPIRED: Option<fn() -> O> = None;
-
-    /// The time that each attempt has.
-    fn timeout(&self) -> Option<Duration> {
-        None
-    }
-
     /// What went wrong, or `None` for a success.
     fn failure(&self, outcome: &O) -> Option<impl Classify>;
 
     /// The operation, with its budget, observer and options. It is asked for only after a failure,
-    /// which is given, and when a hedge is due.
-    fn operation(&self, failed: Option<&O>) -> Operation<'_>;
+    /// and when a hedge is due.
+    fn operation(&self) -> Operation<'_>;
 }
 
 impl Hedge {
@@ -76,14 +67,6 @@ impl Hedge {
 struct ByRules<'a, M>(&'a M);
 
 impl<O, M: Managed<O>> Referee<O> for ByRules<'_, M> {
-    fn expired(&self) -> Option<fn() -> O> {
-        M::EXPIRED
-    }
-
-    fn timeout(&self) -> Option<Duration> {
-        self.0.timeout()
-    }
-
     #[inline]
     fn settle(
         &self,
@@ -92,13 +75,13 @@ impl<O, M: Managed<O>> Referee<O> for ByRules<'_, M> {
         decide: impl FnOnce(&mut Call, Plan<'_>, &Failure<'_>) -> Option<Duration>,
     ) -> Option<O> {
         let wait = self.0.failure(&outcome).and_then(|failure| {
-            let operation = self.0.operation(Some(&outcome));
+            let operation = self.0.operation();
             decide(call, operation.plan(Clock::Async), &Failure::new(View::Classified(&failure)))
         });
         wait.is_none().then_some(outcome)
     }
 
     fn with_plan<R>(&self, act: impl FnOnce(Plan<'_>) -> R) -> R {
-        act(self.0.operation(None).plan(Clock::Async))
+        act(self.0.operation().plan(Clock::Async))
     }
 }

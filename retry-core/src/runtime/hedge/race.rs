@@ -21,10 +21,14 @@ use std::{
 /// Judges the outcomes of a call's attempts.
 pub(super) trait Referee<O> {
     /// The outcome of an attempt that runs out of time, if attempts can.
-    fn expired(&self) -> Option<fn() -> O>;
+    fn expired(&self) -> Option<fn() -> O> {
+        None
+    }
 
     /// The time that each attempt has.
-    fn timeout(&self) -> Option<Duration>;
+    fn timeout(&self) -> Option<Duration> {
+        None
+    }
 
     /// As [`Call::settle`], with `decide` in the place of [`Call::decide`].
     fn settle(
