@@ -87,6 +87,7 @@ fn each_mistake_draws_one_finding() {
 #[test]
 fn a_sensible_policy_draws_none() {
     for text in [
+        "periodic(1s).max_retries(1).only_when(grpc_code == DEADLINE_EXCEEDED)",
         "periodic(1s).forever()",
         "periodic(1s).forever().with_full_jitter()",
         "never().within(0s)",

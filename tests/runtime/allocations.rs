@@ -1,4 +1,4 @@
-//! A first attempt that succeeds allocates nothing.
+//! A first attempt that succeeds allocates nothing, and a call frees what its failures took.
 
 use semantic_retry::{Operation, Policy, Properties, retry, retry_policy};
 use std::{
@@ -50,4 +50,17 @@ fn a_first_attempt_that_succeeds_allocates_nothing() {
         assert_eq!(ready(policy.schedule().any_error().retry_async(overriding)), Ok(()));
     });
     assert_eq!(counted.count_total, 0);
+}
+
+#[test]
+fn a_call_that_fails_frees_its_state() {
+    let fail = || {
+        let outcome = retry_policy!(immediate().max_retries(2)).retry(|| Err::<(), _>("down"));
+        assert_eq!(outcome, Err("down"));
+    };
+    // The first call also sets up what the thread keeps.
+    fail();
+    let counted = allocation_counter::measure(fail);
+    assert!(counted.count_total > 0);
+    assert_eq!(counted.bytes_current, 0);
 }
