@@ -138,6 +138,18 @@ pub(crate) fn rules() -> Vec<Entry> {
     rules
 }
 
+/// Visits each enclosing override, without allocating. `visit` must run no code of the user's.
+#[inline]
+pub(crate) fn for_each_override(mut visit: impl FnMut(&'static Override)) {
+    HOT.with(|hot| hot.innermost.get()).map(&mut visit);
+    innermost(|entry| {
+        if let Entry::Override(site) = entry {
+            visit(site);
+        }
+        None::<()>
+    });
+}
+
 #[inline]
 fn innermost<T>(pick: impl FnMut(&Entry) -> Option<T>) -> Option<T> {
     let has_entries = HOT.with(|hot| hot.has_entries.get());
@@ -178,6 +190,14 @@ impl Record {
             innermost: hot.innermost.get(),
             cold,
         })
+    }
+
+    /// A record with only the thread's registries and clocks.
+    pub fn detached() -> Self {
+        let is_kept = |entry: &&Entry| matches!(entry, Entry::Registry(_) | Entry::Clock(_));
+        let entries = with_cold(|cold| cold.entries.iter().filter(is_kept).cloned().collect());
+        let cold = Cold { entries, ..Cold::default() };
+        Self { depth: 0, deadline: Moment::NEVER, innermost: None, cold }
     }
 
     /// Runs `code` with this in place of the thread's record.

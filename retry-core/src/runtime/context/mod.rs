@@ -3,7 +3,9 @@
 pub(super) mod frame;
 mod hosted;
 pub(super) mod layers;
+mod overrides;
 mod scope;
 
 pub(super) use scope::valid;
-pub use scope::{Overridden, Override, Scope, Scoped, with, with_async};
+pub use overrides::{Overridden, Override};
+pub use scope::{Scope, Scoped, with, with_async};

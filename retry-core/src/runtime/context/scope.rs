@@ -1,17 +1,14 @@
 //! Rules that last for one call.
 
-use super::{
-    frame::{self, Entry, Innermost, Record},
-    hosted::Hosted,
-};
-use crate::{NamedPolicy, runtime::advice};
+use super::frame::{self, Entry, Record};
+use crate::NamedPolicy;
 use pin_project_lite::pin_project;
 use std::{
     fmt,
     future::Future,
     pin::Pin,
     sync::Arc,
-    task::{Context, Poll, ready},
+    task::{Context, Poll},
 };
 
 /// Runs `code` with `rule` in force for the managed operations inside it.
@@ -83,6 +80,12 @@ impl Scope {
         Self(Arc::new(Record::current()))
     }
 
+    /// The caller's registry and virtual clock, without its scoped rules, overrides, retry layers
+    /// and deadlines: for work that several callers share.
+    pub(crate) fn detached() -> Self {
+        Self(Arc::new(Record::detached()))
+    }
+
     /// Runs `future` in this scope, and in no other, wherever it is polled.
     pub fn attach<F: Future>(&self, future: F) -> Scoped<F> {
         Scoped { around: Around::Only(Box::new(Record::clone(&self.0))), future }
@@ -137,60 +140,5 @@ impl<F: Future> Future for Scoped<F> {
 impl<F> fmt::Debug for Scoped<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Scoped").finish_non_exhaustive()
-    }
-}
-
-/// One `#[retry]` without `rerun`.
-#[derive(Debug)]
-pub struct Override {
-    /// Builds the rule. Only a failure calls it, so a first attempt costs the same for any policy.
-    pub rule: fn() -> NamedPolicy,
-    /// The annotated function, as `name (module:line)`. It names the rule too, unless `name` does.
-    pub function: &'static str,
-}
-
-impl Override {
-    /// Runs the body of a blocking function.
-    #[inline]
-    pub fn run<R>(&'static self, body: impl FnOnce() -> R) -> R {
-        let mut hosted = Hosted::default();
-        hosted.begin(self);
-        let _innermost = Innermost::set(Some(self));
-        let output = body();
-        advice::override_ended(self.function);
-        output
-    }
-
-    /// Wraps the body of an async function.
-    #[inline]
-    pub fn wrap<F: Future>(&'static self, body: F) -> Overridden<F> {
-        Overridden { site: self, body, hosted: Hosted::default() }
-    }
-}
-
-pin_project! {
-    /// See [`Override::wrap`].
-    #[derive(Debug)]
-    #[must_use = "futures do nothing unless they are awaited"]
-    pub struct Overridden<F> {
-        site: &'static Override,
-        #[pin]
-        body: F,
-        hosted: Hosted,
-    }
-}
-
-impl<F: Future> Future for Overridden<F> {
-    type Output = F::Output;
-
-    #[inline]
-    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
-        let this = self.project();
-        this.hosted.begin(this.site);
-        let _innermost = Innermost::set(Some(this.site));
-        let output = ready!(this.body.poll(cx));
-        this.hosted.end();
-        advice::override_ended(this.site.function);
-        Poll::Ready(output)
     }
 }
