@@ -20,14 +20,14 @@ pub use semantic_retry_core::{LostCommit, TransactionError};
 
 use crate::{
     Classify, Operation, Prop,
-    adapter::{BoxFuture, Sender, Settings, Target, Witnessed, common_options},
+    adapter::{BoxFuture, Request, Retrier, Witnessed, common_options},
 };
-use semantic_retry_core::{is_conflict, runtime::time::Moment};
+use semantic_retry_core::runtime::lock;
 use sqlx::{
     Executor, PgPool, PgTransaction,
     postgres::{PgDatabaseError, PgSeverity},
 };
-use std::{fmt, marker::PhantomData};
+use std::{fmt, marker::PhantomData, sync::{Arc, Mutex}};
 
 /// Runs transactions on a pool, each as a [managed operation](Operation): from `BEGIN` to `COMMIT`,
 /// and again if whichever rule applies says so.
@@ -46,7 +46,7 @@ pub struct Transactions {
     destination: String,
     /// Without the user and the password.
     uri: String,
-    settings: Settings,
+    retrier: Arc<Retrier>,
 }
 
 impl Transactions {
@@ -61,7 +61,7 @@ impl Transactions {
             (host, port) => format!("{}:{port}", host.to_ascii_lowercase()),
         };
         let uri = format!("postgres://{destination}/{}", options.get_database().unwrap_or(""));
-        Self { pool, begin: "BEGIN", destination, uri, settings: Settings::new() }
+        Self { pool, begin: "BEGIN", destination, uri, retrier: Arc::default() }
     }
 
     /// Begins each transaction at the serializable isolation level.
@@ -76,10 +76,6 @@ impl Transactions {
     }
 
     common_options!();
-
-    fn settings(&mut self) -> &mut Settings {
-        &mut self.settings
-    }
 
     /// Runs `body` in a transaction, and commits if it gives `Ok`.
     ///
@@ -98,7 +94,10 @@ impl Transactions {
         T: Send,
         E: From<TransactionError> + Classify + Send,
     {
-        self.run_attempts(Attempts { on: self, body, env: PhantomData })
+        // Each attempt has the closure only for as long as it takes to make its future.
+        let body = Mutex::new(body);
+        let attempts = Attempts { on: self, body, env: PhantomData };
+        self.run_attempts(attempts)
     }
 
     /// Apart from `run`, and not an `async fn`: the compiler cannot prove a future `Send` that holds
@@ -106,11 +105,12 @@ impl Transactions {
     #[expect(clippy::manual_async_fn)]
     fn run_attempts<T: Send, E: From<TransactionError> + Classify + Send>(
         &self,
-        mut sender: impl Sender<Result<T, Failure<E>>> + Send,
+        attempts: impl MakeAttempt<Result<T, Failure<E>>> + Send + Sync,
     ) -> impl Future<Output = Result<T, E>> + Send {
         async move {
-            let target = Transaction { on: self, outcome: PhantomData };
-            self.settings.run(&target, &mut sender).await.map_err(|failure| match failure {
+            let request = Transaction { on: self, outcome: PhantomData };
+            let outcome = self.retrier.run_async(&request, |_| attempts.attempt()).await;
+            outcome.map_err(|failure| match failure {
                 Failure::Body { error, .. } => error,
                 Failure::Boundary(error) => error.into(),
             })
@@ -123,7 +123,7 @@ impl fmt::Debug for Transactions {
         f.debug_struct("Transactions")
             .field("destination", &self.destination)
             .field("begin", &self.begin)
-            .field("settings", &self.settings)
+            .field("retrier", &self.retrier)
             .finish_non_exhaustive()
     }
 }
@@ -142,7 +142,7 @@ struct Transaction<'a, T, E> {
     outcome: PhantomData<fn() -> (T, E)>,
 }
 
-impl<T, E: Classify> Target for Transaction<'_, T, E> {
+impl<T, E: Classify> Request for Transaction<'_, T, E> {
     type Outcome = Result<T, Failure<E>>;
 
     fn destination(&self) -> &str {
@@ -162,29 +162,30 @@ impl<T, E: Classify> Target for Transaction<'_, T, E> {
         })
     }
 
-    fn is_contention(failure: &dyn Classify) -> bool {
-        failure.property("sql-state").is_some_and(|state| state.as_text().is_some_and(is_conflict))
-    }
-
     fn operation(&self) -> Operation<'_> {
         Operation::new("transaction", &self.on.uri).with_property(Prop::DB_TYPE, "postgres")
     }
 }
 
+trait MakeAttempt<O> {
+    fn attempt(&self) -> impl Future<Output = O> + Send;
+}
+
 struct Attempts<'a, 'env, F> {
     on: &'a Transactions,
-    body: F,
+    body: Mutex<F>,
     env: PhantomData<&'env ()>,
 }
 
-impl<'env, T: Send, E: Send, F> Sender<Result<T, Failure<E>>> for Attempts<'_, 'env, F>
+impl<'env, T: Send, E: Send, F> MakeAttempt<Result<T, Failure<E>>> for Attempts<'_, 'env, F>
 where
     F: for<'tx> FnMut(&'tx mut PgTransaction<'env>) -> BoxFuture<'tx, Result<T, E>> + Send,
 {
-    async fn send(&mut self, _: Moment) -> Result<T, Failure<E>> {
+    async fn attempt(&self) -> Result<T, Failure<E>> {
         let begun = self.on.pool.begin_with(self.on.begin).await;
         let mut tx = begun.map_err(|error| Failure::Boundary(error.into()))?;
-        match (self.body)(&mut tx).await {
+        let body = lock(&self.body)(&mut tx);
+        match body.await {
             Ok(value) => commit(tx).await.map(|()| value).map_err(Failure::Boundary),
             // Awaited, so that the locks are free before the wait.
             Err(error) => {

@@ -14,15 +14,15 @@ pub use crate::adapter::http::{ReplayBody, service::ResponseFuture};
 use crate::{
     Classify, Operation, StatusError,
     adapter::{
-        Settings, Target, common_options, hedging_options,
+        self, Retrier, common_options, hedging_options,
         http::{
             BoxError, DEFAULT_MAX_REPLAY, Failure, Recording, Redirects, host_and_port,
             is_idempotent, is_read, operation,
-            service::{self, Head, ServiceTarget},
+            service::{self, Head, ServiceRequest},
         },
     },
 };
-use http::{HeaderMap, HeaderValue, Request, Response, header::HOST, request::Parts};
+use http::{HeaderValue, Request, Response, header::HOST, request::Parts};
 use http_body::Body;
 use std::{
     marker::PhantomData,
@@ -44,7 +44,7 @@ use tower_service::Service;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct RetryLayer<Bodies = Cloned> {
-    settings: Arc<Settings>,
+    retrier: Arc<Retrier>,
     bodies: Bodies,
 }
 
@@ -62,13 +62,13 @@ pub struct Buffered {
 impl RetryLayer {
     /// A layer with a budget for each destination.
     pub fn new() -> Self {
-        Self { settings: Arc::new(Settings::new()), bodies: Cloned }
+        Self { retrier: Arc::default(), bodies: Cloned }
     }
 
     /// Takes bodies of any type, streams included. The service inside must take a [`ReplayBody`].
     pub fn buffering(self) -> RetryLayer<Buffered> {
         let bodies = Buffered { max_replay_bytes: DEFAULT_MAX_REPLAY };
-        RetryLayer { settings: self.settings, bodies }
+        RetryLayer { retrier: self.retrier, bodies }
     }
 }
 
@@ -84,10 +84,6 @@ impl RetryLayer<Buffered> {
 impl<Bodies> RetryLayer<Bodies> {
     common_options!();
     hedging_options!();
-
-    fn settings(&mut self) -> &mut Settings {
-        Arc::make_mut(&mut self.settings)
-    }
 }
 
 impl Default for RetryLayer {
@@ -131,7 +127,7 @@ where
         let target = RequestCopy::of(&parts, None);
         let request = Request::from_parts(parts, body.clone());
         let remake = move |copy: &RequestCopy<R>, _| copy.head.request(body.clone());
-        service::call(Arc::clone(&self.layer.settings), target, &mut self.inner, request, remake)
+        service::call(Arc::clone(&self.layer.retrier), target, &mut self.inner, request, remake)
     }
 }
 
@@ -156,7 +152,7 @@ where
         let target = RequestCopy::of(&parts, Some(Arc::clone(&body)));
         let request = Request::from_parts(parts, body.play());
         let remake = move |copy: &RequestCopy<R>, _| copy.head.request(body.play());
-        service::call(Arc::clone(&self.layer.settings), target, &mut self.inner, request, remake)
+        service::call(Arc::clone(&self.layer.retrier), target, &mut self.inner, request, remake)
     }
 }
 
@@ -167,6 +163,7 @@ struct RequestCopy<R> {
     host_header: Option<HeaderValue>,
     stream: Option<Arc<Recording>>,
     is_idempotent: bool,
+    is_read: bool,
     redirects: Redirects,
     response_body: PhantomData<fn() -> R>,
 }
@@ -181,13 +178,14 @@ impl<R> RequestCopy<R> {
             host_header: is_relative.then(|| parts.headers.get(HOST).cloned()).flatten(),
             stream,
             is_idempotent,
+            is_read: is_read(&parts.method, &parts.headers),
             redirects: Redirects::new(is_idempotent),
             response_body: PhantomData,
         }
     }
 }
 
-impl<R> Target for RequestCopy<R> {
+impl<R> adapter::Request for RequestCopy<R> {
     type Outcome = Result<Response<R>, BoxError>;
 
     #[inline]
@@ -215,15 +213,14 @@ impl<R> Target for RequestCopy<R> {
         };
         operation(method.as_str(), uri, self.is_idempotent, self.stream.as_deref())
     }
+
+    fn is_read(&self) -> bool {
+        self.is_read && self.stream.as_deref().is_none_or(Recording::is_complete)
+    }
 }
 
-impl<R: 'static> ServiceTarget for RequestCopy<R> {
+impl<R: 'static> ServiceRequest for RequestCopy<R> {
     fn redirects(&self) -> &Redirects {
         &self.redirects
-    }
-
-    fn is_read(&self, headers: &HeaderMap) -> bool {
-        is_read(&self.head.method, headers)
-            && self.stream.as_deref().is_none_or(Recording::is_complete)
     }
 }

@@ -5,6 +5,8 @@
 #[doc(hidden)]
 pub mod check;
 mod classify;
+#[cfg(feature = "runtime")]
+mod decide;
 #[cfg(any(feature = "serde", feature = "manifest"))]
 mod form;
 #[cfg(feature = "manifest")]
@@ -22,9 +24,6 @@ pub mod syntax;
 pub use check::{Finding, FindingKind};
 #[cfg(feature = "http")]
 pub use classify::StatusError;
-#[cfg(feature = "sqlx")]
-#[doc(hidden)]
-pub use classify::is_conflict;
 pub use classify::{Classify, NotReady, Permanent, Properties, TimedOut};
 #[cfg(feature = "sqlx")]
 pub use classify::{LostCommit, TransactionError};
@@ -33,7 +32,11 @@ pub use step::{Delays, Mismatch, Sequence};
 pub use syntax::ParseError;
 
 #[cfg(feature = "runtime")]
-pub use runtime::hedge::{Hedge, HedgeStats, Hedged};
+pub use runtime::{
+    adapter,
+    hedge::{Hedge, HedgeStats},
+    schedule::Hedged,
+};
 #[cfg(feature = "runtime")]
 pub use runtime::singleflight::Singleflight;
 #[cfg(feature = "runtime")]

@@ -1,20 +1,13 @@
-//! What the adapters share: their options, their per-destination state, and the one loop.
-//!
-//! An adapter gives [`Settings::run`] a [`Target`], which describes the request and judges its
-//! outcomes, and a [`Sender`], which makes an attempt.
+//! What the adapters share, beside the [`Retrier`] that runs their requests.
 
-mod destinations;
-mod driver;
-#[cfg(feature = "_http")]
-mod hedging;
 #[cfg(feature = "_http")]
 pub mod http;
-mod settings;
+mod options;
+mod witnessed;
 
-pub(crate) use driver::{Sender, Target, Witnessed};
-#[cfg(feature = "_http")]
-pub(crate) use hedging::hedging_options;
-pub(crate) use settings::{Settings, common_options};
+pub(crate) use options::*;
+pub(crate) use semantic_retry_core::adapter::{Attempt, Request, Retrier};
+pub(crate) use witnessed::Witnessed;
 
 use std::pin::Pin;
 

@@ -16,7 +16,7 @@ mod rpc;
 mod timeout;
 
 use crate::adapter::{
-    Settings, common_options, hedging_options,
+    Retrier, common_options, hedging_options,
     http::{
         BoxError, DEFAULT_MAX_REPLAY, Recording, host_and_port,
         service::{self, ResponseFuture},
@@ -46,7 +46,7 @@ use tower_service::Service;
 #[must_use]
 pub struct RetryChannel<S = Channel> {
     inner: S,
-    settings: Arc<Settings>,
+    retrier: Arc<Retrier>,
     server: Arc<Server>,
 }
 
@@ -85,7 +85,7 @@ impl<S> RetryChannel<S> {
             methods: BTreeMap::new(),
             max_replay_bytes: DEFAULT_MAX_REPLAY,
         };
-        Self { inner: channel, settings: Arc::new(Settings::new()), server: Arc::new(server) }
+        Self { inner: channel, retrier: Arc::default(), server: Arc::new(server) }
     }
 
     /// Declares that calling `package.Service/Method` twice has the effect of calling it once.
@@ -109,10 +109,6 @@ impl<S> RetryChannel<S> {
 
     common_options!();
     hedging_options!();
-
-    fn settings(&mut self) -> &mut Settings {
-        Arc::make_mut(&mut self.settings)
-    }
 
     fn declare(mut self, name: &str, safety: Safety) -> Self {
         Arc::make_mut(&mut self.server).methods.insert(name.trim_matches('/').to_owned(), safety);
@@ -140,7 +136,7 @@ where
         let first = Body::new(body.play());
         let rpc = Rpc::new(&parts, body, Arc::clone(&self.server));
         let request = Request::from_parts(parts, first);
-        service::call(Arc::clone(&self.settings), rpc, &mut self.inner, request, Rpc::request)
+        service::call(Arc::clone(&self.retrier), rpc, &mut self.inner, request, Rpc::request)
     }
 }
 
@@ -148,7 +144,7 @@ impl<S> fmt::Debug for RetryChannel<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("RetryChannel")
             .field("server", &self.server)
-            .field("settings", &self.settings)
+            .field("retrier", &self.retrier)
             .finish_non_exhaustive()
     }
 }

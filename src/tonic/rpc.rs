@@ -4,14 +4,14 @@ use super::{Safety, Server, timeout};
 use crate::{
     Classify, Idempotent, Operation, Predicate, Prop, Value,
     adapter::{
-        Target,
+        self, Attempt,
         http::{
             BoxError, Recording, Redirects, operation,
-            service::{Head, Resend, ServiceTarget},
+            service::{Head, ServiceRequest},
         },
     },
 };
-use http::{HeaderMap, HeaderName, Request, Response, StatusCode, request::Parts};
+use http::{HeaderName, Request, Response, StatusCode, request::Parts};
 use std::{error::Error, marker::PhantomData, sync::Arc, time::Duration};
 use tonic::{Code, Status, body::Body, metadata::MetadataMap};
 
@@ -41,11 +41,11 @@ impl<R> Rpc<R> {
     }
 
     /// The request of a later attempt.
-    pub fn request(&self, resend: Resend) -> Request<Body> {
+    pub fn request(&self, attempt: Attempt) -> Request<Body> {
         let mut request = self.head.request(Body::new(self.body.play()));
         let headers = request.headers_mut();
-        headers.insert(&PREVIOUS_ATTEMPTS, resend.earlier_attempts.into());
-        if let Some(left) = resend.time_left.and_then(timeout::print) {
+        headers.insert(&PREVIOUS_ATTEMPTS, (attempt.number() - 1).into());
+        if let Some(left) = attempt.time_left().and_then(timeout::print) {
             headers.insert(&timeout::HEADER, left);
         }
         request
@@ -58,7 +58,7 @@ impl<R> Rpc<R> {
     }
 }
 
-impl<R> Target for Rpc<R> {
+impl<R> adapter::Request for Rpc<R> {
     type Outcome = Result<Response<R>, BoxError>;
 
     fn destination(&self) -> &str {
@@ -85,17 +85,17 @@ impl<R> Target for Rpc<R> {
         operation("invoke", uri, is_idempotent, Some(&self.body))
             .with_property(Prop::FUNCTION, function)
     }
+
+    fn is_read(&self) -> bool {
+        self.server.safety(self.function()) == Safety::ReadOnly && self.body.is_complete()
+    }
 }
 
-impl<R: 'static> ServiceTarget for Rpc<R> {
+impl<R: 'static> ServiceRequest for Rpc<R> {
     fn redirects(&self) -> &Redirects {
         // gRPC has none.
         static UNWATCHED: Redirects = Redirects::new(true);
         &UNWATCHED
-    }
-
-    fn is_read(&self, _: &HeaderMap) -> bool {
-        self.server.safety(self.function()) == Safety::ReadOnly && self.body.is_complete()
     }
 }
 

@@ -1,6 +1,48 @@
 //! What happened after a failure, for observers.
 
-use std::{cell::LazyCell, fmt, time::Duration};
+use crate::{
+    NamedPolicy, Prop, Value,
+    decide::{Occasion, Reason, Verdict},
+    step::Lookup,
+};
+use std::{fmt, time::Duration};
+
+/// A decision and what it was about. It becomes an [`Event`] only if someone listens.
+#[derive(Clone, Copy)]
+pub struct Decision<'a> {
+    pub(super) attempt: u32,
+    pub(super) occasion: Occasion,
+    pub(super) verdict: &'a Verdict,
+    pub(super) rule: Option<&'a NamedPolicy>,
+    pub(super) subject: &'a dyn Lookup,
+}
+
+impl Decision<'_> {
+    /// Copies what is safe to log.
+    pub(super) fn event(&self) -> Event {
+        let text = |prop| self.subject.get(&prop)?.as_text().map(str::to_owned);
+        Event {
+            attempt: self.attempt,
+            occasion: self.occasion,
+            verdict: self.verdict.clone(),
+            rule: self.rule.map(|rule| rule.name().to_owned()),
+            function: text(Prop::FUNCTION),
+            verb: text(Prop::VERB),
+            host: text(Prop::URI_HOST),
+            error_type: text(Prop::ERROR_TYPE),
+            status_code: self.subject.get(&Prop::STATUS_CODE).as_ref().and_then(Value::to_integer),
+            grpc_code: text(Prop::GRPC_CODE),
+            sql_state: text(Prop::SQL_STATE),
+            db_type: text(Prop::DB_TYPE),
+        }
+    }
+}
+
+impl fmt::Debug for Decision<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.event().fmt(f)
+    }
+}
 
 /// One retry, or one decision to give up.
 ///
@@ -23,47 +65,18 @@ use std::{cell::LazyCell, fmt, time::Duration};
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Event {
-    pub(super) attempt: u32,
-    pub(super) verdict: Result<Duration, Reason>,
-    pub(super) rule: Option<String>,
-    pub(super) function: Option<String>,
-    pub(super) verb: Option<String>,
-    pub(super) host: Option<String>,
-    pub(super) error_type: Option<String>,
-    pub(super) status_code: Option<i64>,
-    pub(super) grpc_code: Option<String>,
-    pub(super) sql_state: Option<String>,
+    attempt: u32,
+    occasion: Occasion,
+    verdict: Verdict,
+    rule: Option<String>,
+    function: Option<String>,
+    verb: Option<String>,
+    host: Option<String>,
+    error_type: Option<String>,
+    status_code: Option<i64>,
+    grpc_code: Option<String>,
+    sql_state: Option<String>,
     pub(super) db_type: Option<String>,
-}
-
-/// Why a call gave up.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Reason {
-    /// The policy's count or time limit is used up.
-    Exhausted,
-    /// This layer used up its retries earlier in the enclosing call.
-    Nested,
-    /// A filter was false, or no rule asks for this failure.
-    Filtered,
-    /// A filter tests this property, which the failure does not have.
-    MissingProperty(String),
-    /// This property is compared with a value of another type.
-    Mismatch(String),
-    /// The failure is permanent.
-    Permanent,
-    /// The operation is not idempotent, and the attempt may have had an effect.
-    NotReplaySafe,
-    /// The request's body is a stream that cannot be sent again.
-    BodyNotReplayable,
-    /// The budget has no token.
-    Budget,
-    /// The other side asked for a wait past the call's limits, or for no retry.
-    Hint,
-    /// The wait would not end before this call's deadline, or an enclosing one.
-    Deadline,
-    /// An operator has halted these retries.
-    Halted,
 }
 
 impl Event {
@@ -74,12 +87,31 @@ impl Event {
 
     /// The wait before the next attempt. `None` when giving up.
     pub fn wait(&self) -> Option<Duration> {
-        self.verdict.as_ref().ok().copied()
+        match self.verdict {
+            Verdict::Retry(wait) | Verdict::Pause(wait) => Some(Duration::from_nanos(wait)),
+            Verdict::GiveUp(_) => None,
+        }
     }
 
     /// Why the call gives up. `None` when retrying.
     pub fn reason(&self) -> Option<&Reason> {
-        self.verdict.as_ref().err()
+        if let Verdict::GiveUp(reason) = &self.verdict { Some(reason) } else { None }
+    }
+
+    /// Whether the attempt was a poll whose value was not ready, which is no failure.
+    pub fn is_poll(&self) -> bool {
+        self.occasion == Occasion::NotReady
+    }
+
+    /// Whether a halt holds this endless call. Its [`wait`](Self::wait) starts when the halt ends.
+    pub fn is_paused(&self) -> bool {
+        matches!(self.verdict, Verdict::Pause(_))
+    }
+
+    /// Whether an [adaptive budget](crate::Budget::adaptive) skipped the retry that the last event
+    /// announced. This event then tells what follows: another wait, or the end.
+    pub fn follows_skip(&self) -> bool {
+        self.occasion == Occasion::Skip
     }
 
     /// The rule that was followed. `None` for a schedule's own policy, or when no rule took the
@@ -124,16 +156,6 @@ impl Event {
     }
 }
 
-/// Hands an event to whoever listens, and builds it only then.
-pub(super) fn publish(observer: Option<&dyn Fn(&Event)>, event: impl FnOnce() -> Event) {
-    let event = LazyCell::new(event);
-    #[cfg(any(feature = "metrics", feature = "tracing"))]
-    super::telemetry::publish(&event);
-    if let Some(observer) = observer {
-        observer(&event);
-    }
-}
-
 impl fmt::Display for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let target: Vec<_> =
@@ -141,34 +163,18 @@ impl fmt::Display for Event {
         if !target.is_empty() {
             write!(f, "{}: ", target.join(" ").escape_debug())?;
         }
-        write!(f, "attempt {} failed; ", self.attempt)?;
+        let outcome = match self.occasion {
+            Occasion::Failure | Occasion::Hedge => "failed",
+            Occasion::NotReady => "was not ready",
+            Occasion::Skip => "failed, and the budget skipped a retry",
+        };
+        write!(f, "attempt {} {outcome}; ", self.attempt)?;
+        let wait = self.wait().unwrap_or_default();
         match &self.verdict {
-            Ok(wait) => write!(f, "retrying in {wait:.0?}")?,
-            Err(reason) => write!(f, "giving up: {reason}")?,
+            Verdict::Retry(_) => write!(f, "retrying in {wait:.0?}")?,
+            Verdict::Pause(_) => write!(f, "paused by a halt, then retrying in {wait:.0?}")?,
+            Verdict::GiveUp(reason) => write!(f, "giving up: {reason}")?,
         }
         self.rule().map_or(Ok(()), |rule| write!(f, " (rule {rule:?})"))
-    }
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Exhausted => "the retries are used up",
-            Self::Nested => "the retries were used up earlier in the enclosing call",
-            Self::Filtered => "no policy retries this failure",
-            Self::MissingProperty(name) => {
-                return write!(f, "the failure has no property `{name}`");
-            }
-            Self::Mismatch(name) => {
-                return write!(f, "the property `{name}` is compared with a value of another type");
-            }
-            Self::Permanent => "the failure is permanent",
-            Self::NotReplaySafe => "the operation is not safe to repeat",
-            Self::BodyNotReplayable => "the request's body cannot be sent again",
-            Self::Budget => "the retry budget is empty",
-            Self::Hint => "the other side asked for too long a wait, or for no retry",
-            Self::Deadline => "the deadline leaves no time",
-            Self::Halted => "retries are halted",
-        })
     }
 }

@@ -1,8 +1,10 @@
 //! Everything that waits, or knows what else is running.
 
+pub mod adapter;
 mod advice;
 mod budget;
 pub mod context;
+pub mod drive;
 pub mod engine;
 mod event;
 pub mod expansion;
@@ -22,7 +24,8 @@ pub mod time;
 pub use advice::note_managed_operation;
 pub use budget::Budget;
 pub use context::{Scope, Scoped, with, with_async};
-pub use event::{Event, Reason};
+pub use crate::decide::Reason;
+pub use event::Event;
 pub use operation::Operation;
 pub use registry::{Registry, by_name, policies, policy_names, remove, resolve, set};
 pub use schedule::Schedule;

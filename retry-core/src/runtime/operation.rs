@@ -1,12 +1,14 @@
 //! One call to a dependency, retried by whichever rule applies.
 
 use super::{
-    Budget, Event, Reason, advice,
-    engine::{Call, Failure, Options, Plan, Source, View},
+    Budget, Event, Reason,
+    context::ledger::CallName,
+    drive::{self, Described, Funding, Managed, Retrying, Unbudgeted, WithBudget},
+    engine::Options,
+    registry::Subject,
     target::Target,
-    time::Clock,
 };
-use crate::{Classify, Prop, Properties, Value};
+use crate::{Classify, Prop, Properties, Value, model::Builtin};
 use std::{borrow::Cow, fmt, time::Duration};
 
 type Observer<'a> = Box<dyn Fn(&Event) + Send + Sync + 'a>;
@@ -44,15 +46,20 @@ type Observer<'a> = Box<dyn Fn(&Event) + Send + Sync + 'a>;
 /// # Ok::<(), io::Error>(())
 /// ```
 #[must_use = "an operation does nothing until it is run"]
-pub struct Operation<'a> {
+pub struct Operation<'a, B = Unbudgeted> {
+    particulars: Particulars<'a>,
+    funding: B,
+}
+
+/// An operation, apart from its budget.
+pub(crate) struct Particulars<'a> {
     verb: Cow<'a, str>,
     uri: Cow<'a, str>,
-    idempotent: bool,
-    veto: Option<Reason>,
-    properties: Properties,
-    options: Options,
-    budget: Option<&'a Budget>,
-    observer: Option<Observer<'a>>,
+    is_idempotent: bool,
+    is_body_replayable: bool,
+    pub properties: Properties,
+    pub options: Options,
+    pub observer: Option<Observer<'a>>,
 }
 
 impl<'a> Operation<'a> {
@@ -60,53 +67,70 @@ impl<'a> Operation<'a> {
     /// properties.
     #[inline]
     pub fn new(verb: impl Into<Cow<'a, str>>, uri: impl Into<Cow<'a, str>>) -> Self {
-        advice::note_managed_operation();
-        Self {
+        let particulars = Particulars {
             verb: verb.into(),
             uri: uri.into(),
-            idempotent: false,
-            veto: None,
+            is_idempotent: false,
+            is_body_replayable: true,
             properties: Properties::new(),
             options: Options::NONE,
-            budget: None,
             observer: None,
-        }
+        };
+        Self { particulars, funding: Unbudgeted }
     }
 
+    pub(super) fn into_particulars(self) -> Particulars<'a> {
+        self.particulars
+    }
+}
+
+impl<'a, B: Funding> Operation<'a, B> {
     /// Declares that making the call twice has the effect of making it once.
     #[inline]
     pub fn idempotent(mut self) -> Self {
-        self.idempotent = true;
+        self.particulars.is_idempotent = true;
+        self
+    }
+
+    /// Declares that the request's body is used up, so that no rule can retry it. The event's
+    /// reason is then [`Reason::BodyNotReplayable`].
+    pub fn body_not_replayable(mut self) -> Self {
+        self.particulars.is_body_replayable = false;
         self
     }
 
     /// Adds a property of the target, such as `function`, `db-type` or one of your own.
     pub fn with_property<'v>(mut self, name: impl Into<Prop>, value: impl Into<Value<'v>>) -> Self {
-        self.properties.set(name, value);
+        self.particulars.properties.set(name, value);
         self
     }
 
     /// See [`Schedule::with_budget`](crate::Schedule::with_budget).
-    pub fn with_budget(mut self, budget: &'a Budget) -> Self {
-        self.budget = Some(budget);
-        self
+    pub fn with_budget(self, budget: &'a Budget) -> Operation<'a, WithBudget<&'a Budget>> {
+        Operation { particulars: self.particulars, funding: WithBudget(budget) }
     }
 
     /// See [`Schedule::max_hint`](crate::Schedule::max_hint).
     pub fn max_hint(mut self, longest: Duration) -> Self {
-        self.options.max_hint = Some(longest);
+        self.particulars.options.max_hint = Some(longest);
         self
     }
 
     /// See [`Schedule::ignore_hints`](crate::Schedule::ignore_hints).
     pub fn ignore_hints(mut self) -> Self {
-        self.options.ignore_hints = true;
+        self.particulars.options.ignore_hints = true;
+        self
+    }
+
+    /// See [`Schedule::independent`](crate::Schedule::independent).
+    pub fn independent(mut self) -> Self {
+        self.particulars.options.independent = true;
         self
     }
 
     /// Calls `observer` for every retry and every give-up, in place of any earlier one.
     pub fn on_event(mut self, observer: impl Fn(&Event) + Send + Sync + 'a) -> Self {
-        self.observer = Some(Box::new(observer));
+        self.particulars.observer = Some(Box::new(observer));
         self
     }
 
@@ -116,16 +140,8 @@ impl<'a> Operation<'a> {
     ///
     /// The last attempt's error, unchanged.
     #[inline]
-    pub fn run<T, E: Classify>(&self, mut attempt: impl FnMut() -> Result<T, E>) -> Result<T, E> {
-        let mut call = self.start(Clock::Blocking);
-        loop {
-            let outcome = call.run(&mut attempt);
-            if self.is_settled(&mut call, Clock::Blocking, &outcome) {
-                return outcome;
-            }
-            drop(outcome);
-            call.sleep();
-        }
+    pub fn run<T, E: Classify>(&self, attempt: impl FnMut() -> Result<T, E>) -> Result<T, E> {
+        drive::blocking(&Managed(self), attempt)
     }
 
     /// [`run`](Self::run) for async code, on any executor.
@@ -133,103 +149,78 @@ impl<'a> Operation<'a> {
     /// # Errors
     ///
     /// The last attempt's error, unchanged.
-    pub async fn run_async<T, E, F>(&self, mut attempt: impl FnMut() -> F) -> Result<T, E>
+    #[inline]
+    pub fn run_async<T, E, F>(
+        &self,
+        mut attempt: impl FnMut() -> F,
+    ) -> impl Future<Output = Result<T, E>>
     where
         E: Classify,
         F: Future<Output = Result<T, E>>,
     {
-        let mut call = self.start(Clock::Async);
-        loop {
-            {
-                let future = call.run(&mut attempt);
-                let outcome = call.attempt(future).await;
-                if self.is_settled(&mut call, Clock::Async, &outcome) {
-                    return outcome;
-                }
-            }
-            call.wait().await;
-        }
+        Retrying::new(Managed(self), move |_| attempt())
+    }
+}
+
+impl<T, E: Classify, B: Funding> Described<Result<T, E>> for &Operation<'_, B> {
+    type Kept = B::Kept<Result<T, E>>;
+
+    #[inline]
+    fn begin(&self) -> Option<Duration> {
+        self.funding.budget().into_iter().for_each(Budget::earn);
+        None
     }
 
     #[inline]
-    fn start(&self, clock: Clock) -> Call {
-        if let Some(budget) = self.budget {
-            budget.earn();
-        }
-        Call::start_timed(clock, None)
+    fn failure(&self, outcome: &Result<T, E>) -> Option<impl Classify> {
+        outcome.as_ref().err()
     }
 
-    #[inline]
-    fn is_settled<T, E: Classify>(
-        &self,
-        call: &mut Call,
-        clock: Clock,
-        outcome: &Result<T, E>,
-    ) -> bool {
-        let Err(error) = outcome else {
-            Call::host_answered(|| self.destination(Target::new("", &self.uri).host()).to_owned());
-            return true;
-        };
-        self.decide(call, clock, error).is_none()
+    fn with_particulars<R>(&self, act: impl FnOnce(&Particulars<'_>) -> R) -> R {
+        act(&self.particulars)
     }
 
-    /// For adapters, which drive a [`Call`] themselves and describe the operation only once it has
-    /// failed. They also credit the budget themselves.
-    #[doc(hidden)]
-    pub fn decide(
-        &self,
-        call: &mut Call,
-        clock: Clock,
-        failure: &dyn Classify,
-    ) -> Option<Duration> {
-        call.decide(self.plan(clock), &Failure::new(View::Classified(failure)))
+    fn budget(&self) -> Option<&Budget> {
+        self.funding.budget()
+    }
+}
+
+impl Particulars<'_> {
+    /// What predicates see of this operation and its failure.
+    pub fn subject<'s>(&'s self, failure: &'s dyn Classify) -> Subject<'s> {
+        let mut subject = Subject::new(failure);
+        subject.target = Some(Target::new(&self.verb, &self.uri));
+        subject.extra = &self.properties;
+        subject
     }
 
-    pub(super) fn plan(&self, clock: Clock) -> Plan<'_> {
-        let observer = self.observer.as_deref().map(|observer| observer as _);
-        let source = Source::Rules(self);
-        Plan { source, options: &self.options, clock, budget: self.budget, observer }
-    }
-
-    /// For adapters: gives up for `reason` where a rule would have taken the failure.
-    #[doc(hidden)]
-    pub fn vetoed(mut self, reason: Reason) -> Self {
-        self.veto = Some(reason);
-        self
-    }
-
-    pub(super) fn may_repeat(&self, failure: &dyn Classify) -> Result<(), Reason> {
-        if !self.idempotent && !failure.had_no_effect() {
+    pub fn may_repeat(&self, failure: &dyn Classify) -> Result<(), Reason> {
+        if !self.is_idempotent && !failure.had_no_effect() {
             return Err(Reason::NotReplaySafe);
         }
-        self.veto.clone().map_or(Ok(()), Err)
+        if self.is_body_replayable { Ok(()) } else { Err(Reason::BodyNotReplayable) }
     }
 
-    /// What nested layers know the operation by: its host, or without one its whole URI.
-    pub(super) fn destination<'s>(&'s self, host: Option<&'s str>) -> &'s str {
-        host.unwrap_or(&self.uri)
-    }
-
-    pub(super) fn verb(&self) -> &str {
-        &self.verb
-    }
-
-    pub(super) fn uri(&self) -> &str {
-        &self.uri
-    }
-
-    pub(super) fn properties(&self) -> &Properties {
-        &self.properties
+    /// What enclosing layers know the operation by: its verb, and its URI without the user, query
+    /// and fragment.
+    pub fn name(&self) -> CallName {
+        let target = Target::new(&self.verb, &self.uri);
+        let parts = [Builtin::UriScheme, Builtin::UriHost, Builtin::UriPort, Builtin::UriPath];
+        CallName::Target(match parts.map(|part| target.get(part)) {
+            [None, ..] => format!("{} {}", self.verb, self.uri),
+            parts => format!("{} {parts:?}", self.verb),
+        })
     }
 }
 
 /// Shows the host alone, since any other part of a URI can hold a secret.
-impl fmt::Debug for Operation<'_> {
+impl<B> fmt::Debug for Operation<'_, B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Particulars { verb, uri, is_idempotent, .. } = &self.particulars;
         f.debug_struct("Operation")
-            .field("verb", &self.verb)
-            .field("host", &Target::new("", &self.uri).host())
-            .field("idempotent", &self.idempotent)
+            .field("verb", verb)
+            .field("host", &Target::new("", uri).host())
+            .field("idempotent", is_idempotent)
             .finish_non_exhaustive()
     }
 }

@@ -1,10 +1,11 @@
 //! Events for `tracing` and `metrics`, under OpenTelemetry's names where there are some.
 
-use super::{Event, Reason};
+use super::{Event, Reason, event::Decision};
 use std::cell::LazyCell;
 
 /// With `tracing` alone, an event that no subscriber wants is not built.
-pub(super) fn publish(event: &LazyCell<Event, impl FnOnce() -> Event>) {
+pub(super) fn publish(decision: &Decision<'_>) {
+    let event = &LazyCell::new(|| decision.event());
     #[cfg(feature = "tracing")]
     if tracing::enabled!(target: "semantic_retry", tracing::Level::WARN) {
         trace(event);
@@ -98,6 +99,9 @@ fn reason_name(reason: &Reason) -> &'static str {
 #[cfg(feature = "tracing")]
 fn trace(event: &Event) {
     match event.reason() {
+        None if event.is_paused() => emit!(WARN, event),
+        // A healthy poll is no news, and an outage skips most retries of every call.
+        None if event.is_poll() || event.follows_skip() => emit!(DEBUG, event),
         None => emit!(INFO, event),
         // Ordinary answers, such as a 404, end this way.
         Some(Reason::Filtered | Reason::Permanent) => emit!(DEBUG, event),
@@ -122,6 +126,9 @@ mod meter {
         let status = event.status_code().map(|status| status.to_string());
         let status = status.as_deref().map(|status| ("http.response.status_code", status));
         let labels = bounded(Attributes::of(event).named().chain(status));
+        if event.follows_skip() {
+            counter!("retry.skips", labels.iter()).increment(1);
+        }
         if let Some(wait) = event.wait() {
             counter!("retry.retries", labels.iter()).increment(1);
             histogram!("retry.wait.duration", labels).record(wait);

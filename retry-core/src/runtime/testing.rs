@@ -145,8 +145,8 @@ impl VirtualClock {
         Moment::default().plus(lock(&self.0).now)
     }
 
-    pub(super) fn random(&self) -> f64 {
-        lock(&self.0).random.f64()
+    pub(super) fn seed(&self) -> u64 {
+        lock(&self.0).random.u64(..)
     }
 
     pub(super) fn record_sleep(&self, wait: Duration) {

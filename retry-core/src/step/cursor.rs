@@ -71,10 +71,15 @@ impl Cursor {
         }
     }
 
-    /// Counts `retries` that another rule made as if `policy` had made them.
+    /// The cursor of `policy` as if it had given the `retries` that other rules gave.
     #[cfg(feature = "runtime")]
-    pub fn skip(&mut self, policy: &Policy, retries: u32) {
-        skip(policy, self.counters(), retries);
+    #[inline]
+    pub fn after(policy: &Policy, retries: u32) -> Self {
+        let mut cursor = Self::new(policy);
+        if retries > 0 {
+            skip(policy, cursor.counters(), retries);
+        }
+        cursor
     }
 }
 

@@ -14,7 +14,7 @@ pub(crate) use replay::{DEFAULT_MAX_REPLAY, Recording};
 pub(crate) use semantic_retry_core::runtime::host_and_port;
 
 use super::Witnessed;
-use crate::{Classify, Operation, Reason, StatusError, Value};
+use crate::{Classify, Operation, StatusError, Value};
 use http::{Extensions, HeaderMap, HeaderName, Method, StatusCode, header::UPGRADE};
 use std::{borrow::Cow, error::Error, time::Duration};
 
@@ -41,6 +41,7 @@ pub(crate) fn is_idempotent(method: &Method, headers: &HeaderMap, extensions: &E
 }
 
 /// Whether a request only reads, so that it may be hedged.
+#[inline]
 pub(crate) fn is_read(method: &Method, headers: &HeaderMap) -> bool {
     method.is_safe() && !headers.contains_key(UPGRADE)
 }
@@ -54,11 +55,7 @@ pub(crate) fn operation<'a>(
 ) -> Operation<'a> {
     let operation = Operation::new(verb, uri);
     let operation = if is_idempotent { operation.idempotent() } else { operation };
-    if body.is_none_or(Recording::hold) {
-        operation
-    } else {
-        operation.vetoed(Reason::BodyNotReplayable)
-    }
+    if body.is_none_or(Recording::hold) { operation } else { operation.body_not_replayable() }
 }
 
 /// An error status, or no response at all.

@@ -1,17 +1,15 @@
 //! Sending one request through a tower service again and again, for the tower and gRPC adapters.
 
 use super::{BoxError, Packed, Redirects};
-use crate::adapter::{BoxFuture, Sender, Settings, Target};
-use http::{Extensions, HeaderMap, Method, Request, Uri, Version, request::Parts};
+use crate::adapter::{self, BoxFuture, Retrier};
+use http::{Extensions, Method, Request, Uri, Version, request::Parts};
 use pin_project_lite::pin_project;
-use semantic_retry_core::runtime::time::Moment;
 use std::{
     fmt,
     future::poll_fn,
     pin::Pin,
     sync::Arc,
     task::{Context, Poll},
-    time::Duration,
 };
 use tower_service::Service;
 
@@ -47,112 +45,53 @@ impl Head {
     }
 }
 
-/// A [`Target`] that goes through a service.
-pub(crate) trait ServiceTarget: Target + Send + 'static {
+/// A request that goes through a service.
+pub(crate) trait ServiceRequest: adapter::Request + Send + Sync + 'static {
     fn redirects(&self) -> &Redirects;
-
-    /// Whether the request, which has these headers, may be hedged.
-    fn is_read(&self, headers: &HeaderMap) -> bool;
-}
-
-/// What a later attempt may have to tell the server.
-#[derive(Clone, Copy)]
-#[cfg_attr(not(feature = "tonic"), expect(dead_code))]
-pub(crate) struct Resend {
-    pub earlier_attempts: u32,
-    pub time_left: Option<Duration>,
 }
 
 /// Calls `service`, which is ready, with `request`. Later attempts use clones of the service, and
 /// requests that `remake` makes.
 #[inline]
 pub(crate) fn call<T, S, B>(
-    settings: Arc<Settings>,
+    retrier: Arc<Retrier>,
     target: T,
     service: &mut S,
     request: Request<B>,
-    remake: impl FnMut(&T, Resend) -> Request<B> + Send + 'static,
+    mut remake: impl FnMut(&T, adapter::Attempt) -> Request<B> + Send + 'static,
 ) -> ResponseFuture<S::Response>
 where
-    T: ServiceTarget<Outcome = Result<S::Response, BoxError>>,
+    T: ServiceRequest<Outcome = Result<S::Response, BoxError>>,
     S: Service<Request<B>, Response: Send + 'static, Error: Into<BoxError>, Future: Send>,
     S: Clone + Send + 'static,
     B: Send + 'static,
 {
-    let is_hedged = settings.is_hedging() && target.is_read(request.headers());
-    let first = Some(service.call(request));
-    let mut stock = Stock { first, service: service.clone(), remake, sent: 0 };
-    if is_hedged {
-        return ResponseFuture(Box::pin(async move {
-            settings.run_hedged(&target, |deadline| stock.attempt(&target, deadline), |it| it).await
-        }));
-    }
-    ResponseFuture(Box::pin(async move {
-        settings.run(&target, &mut Attempts { target: &target, stock: &mut stock }).await
-    }))
-}
-
-/// What attempts are made from.
-struct Stock<S, F, M> {
-    first: Option<F>,
-    service: S,
-    remake: M,
-    sent: u32,
-}
-
-struct Attempts<'a, T, S, F, M> {
-    target: &'a T,
-    stock: &'a mut Stock<S, F, M>,
-}
-
-impl<S, F, M> Stock<S, F, M> {
-    #[inline]
-    fn attempt<T, B>(&mut self, target: &T, deadline: Moment) -> Attempt<F, S::Response>
-    where
-        S: Service<Request<B>, Error: Into<BoxError>, Future: Send> + Clone + Send + 'static,
-        M: FnMut(&T, Resend) -> Request<B>,
-        B: Send + 'static,
-    {
-        let earlier_attempts = self.sent;
-        self.sent = earlier_attempts.saturating_add(1);
-        if let Some(future) = self.first.take() {
+    let mut first = Some(service.call(request));
+    let service = service.clone();
+    let mut send = move |target: &T, attempt: adapter::Attempt| {
+        if let Some(future) = first.take() {
             return Attempt::First { future };
         }
-        let resend = Resend { earlier_attempts, time_left: deadline.time_left() };
-        let request = (self.remake)(target, resend);
-        let mut service = self.service.clone();
+        let (request, mut service) = (remake(target, attempt), service.clone());
         let send = async move {
             poll_fn(|cx| service.poll_ready(cx).map_err(Into::into)).await?;
             service.call(request).await.map_err(Into::into)
         };
         // tonic starts its own timer only once a request has left the channel's queue.
         #[cfg(feature = "tonic")]
-        if let Some(left) = resend.time_left {
+        if let Some(left) = attempt.time_left() {
             let expired = |_| Err(tonic::TimeoutExpired(()).into());
             let timed = tokio::time::timeout(left, send);
             return Attempt::Later {
                 future: Box::pin(async move { timed.await.unwrap_or_else(expired) }),
             };
         }
-        let future = Box::pin(send);
-        Attempt::Later { future }
-    }
-}
-
-impl<T, S, B, M> Sender<Result<S::Response, BoxError>> for Attempts<'_, T, S, S::Future, M>
-where
-    T: ServiceTarget,
-    S: Service<Request<B>, Error: Into<BoxError>, Future: Send> + Clone + Send + 'static,
-    M: FnMut(&T, Resend) -> Request<B>,
-    B: Send + 'static,
-{
-    #[inline]
-    fn send(
-        &mut self,
-        deadline: Moment,
-    ) -> impl Future<Output = Result<S::Response, BoxError>> + Send {
-        self.target.redirects().watch(self.stock.attempt(self.target, deadline))
-    }
+        Attempt::Later { future: Box::pin(send) }
+    };
+    ResponseFuture(Box::pin(async move {
+        let target = &target;
+        retrier.run_async(target, |attempt| target.redirects().watch(send(target, attempt))).await
+    }))
 }
 
 pin_project! {

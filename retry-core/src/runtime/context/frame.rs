@@ -7,10 +7,10 @@
 //! It has two halves. The hot one is a few plain cells, which is all that a retry layer or an
 //! override touches until something fails. The cold one holds what has to be owned.
 
-use super::Override;
+use super::{Override, ledger::Ledger};
 use crate::{
     NamedPolicy,
-    runtime::{Registry, engine::Ledger, testing::VirtualClock, time::Moment},
+    runtime::{Registry, testing::VirtualClock, time::Moment},
 };
 use std::{
     cell::{Cell, RefCell},
@@ -182,11 +182,15 @@ pub(super) struct Record {
 impl Record {
     pub fn current() -> Self {
         // Made now, so that the copy shares them with the layers that they belong to.
-        drop(super::layers::ledgers());
+        let ledgers = super::layers::ledgers();
+        // There the deadline lasts only as long as its call, which the copy may outlive.
+        if let Some(innermost) = ledgers.last() {
+            innermost.tighten_deadline(HOT.with(|hot| hot.deadline.get()));
+        }
         let cold = with_cold(|cold| cold.clone());
         HOT.with(|hot| Self {
             depth: hot.depth.get(),
-            deadline: hot.deadline.get(),
+            deadline: Moment::NEVER,
             innermost: hot.innermost.get(),
             cold,
         })

@@ -1,72 +1,81 @@
-//! The retry layers in the thread's record: how one enters, and what those inside it can reach.
+//! The retry layers around the running code, and how a call inside them reaches their ledgers.
+//!
+//! Most calls succeed, so a layer only counts itself on the thread. The first inner call that has
+//! something to tell makes the layer's ledger, and the layer keeps it from then on.
 
-use super::frame::{HOT, with_cold};
-use crate::runtime::{
-    engine::{Call, Ledger},
-    time::Moment,
+use super::{
+    frame::{HOT, with_cold},
+    ledger::{CallName, Ledger},
 };
+use crate::runtime::time::Moment;
 use std::{mem, sync::Arc};
 
-/// A call that is running an attempt. It lends its ledger to the thread, or takes home the one that
-/// a layer inside it began.
-pub(crate) struct Layer<'a> {
-    call: &'a mut Call,
+/// A call that keeps its ledger between attempts, and between polls.
+pub(crate) trait LedgerOwner {
+    fn ledger(&self) -> Option<&Arc<Ledger>>;
+    fn keep_ledger(&mut self, ledger: Arc<Ledger>);
+}
+
+/// Guard held while an attempt runs. It shares the call's ledger with the calls inside, and keeps
+/// any ledger that they make for it.
+pub(crate) struct Layer<'a, O: LedgerOwner> {
+    owner: &'a mut O,
     outer_depth: u32,
 }
 
-impl<'a> Layer<'a> {
+impl<'a, O: LedgerOwner> Layer<'a, O> {
     #[inline]
-    pub fn enter(call: &'a mut Call) -> Self {
-        if call.has_progress() {
-            lend_ledger(call);
+    pub fn enter(owner: &'a mut O) -> Self {
+        if let Some(ledger) = owner.ledger() {
+            share(ledger);
         }
-        Self { call, outer_depth: HOT.with(|hot| hot.depth.replace(hot.depth.get() + 1)) }
+        Self { owner, outer_depth: HOT.with(|hot| hot.depth.replace(hot.depth.get() + 1)) }
     }
 
     /// `drop` for the path without a panic, which alone is worth inlining.
     #[inline]
     pub fn leave(self) {
         let this = &mut *mem::ManuallyDrop::new(self);
-        step_out(this.call, this.outer_depth);
+        step_out(this.owner, this.outer_depth);
     }
 }
 
-impl Drop for Layer<'_> {
+impl<O: LedgerOwner> Drop for Layer<'_, O> {
     #[inline]
     fn drop(&mut self) {
         #[cold]
         #[inline(never)]
-        fn unwind(call: &mut Call, outer_depth: u32) {
-            step_out(call, outer_depth);
+        fn unwind(owner: &mut impl LedgerOwner, outer_depth: u32) {
+            step_out(owner, outer_depth);
         }
-        unwind(self.call, self.outer_depth);
+        unwind(self.owner, self.outer_depth);
     }
 }
 
 #[inline]
-fn step_out(call: &mut Call, outer_depth: u32) {
+fn step_out(owner: &mut impl LedgerOwner, outer_depth: u32) {
     HOT.with(|hot| hot.depth.set(outer_depth));
     if HOT.with(|hot| hot.ledgers.get()) > outer_depth {
-        take_ledger(call);
+        take_back(owner);
     }
 }
 
 #[cold]
-fn lend_ledger(call: &mut Call) {
+fn share(ledger: &Arc<Ledger>) {
     with_cold(|cold| {
         cold.ledgers.resize(depth(), None);
-        cold.ledgers.push(Some(Arc::clone(call.ledger())));
+        cold.ledgers.push(Some(Arc::clone(ledger)));
     });
 }
 
 #[cold]
-fn take_ledger(call: &mut Call) {
+fn take_back(owner: &mut impl LedgerOwner) {
     if let Some(Some(ledger)) = with_cold(|cold| cold.ledgers.pop()) {
-        call.adopt(ledger);
+        owner.keep_ledger(ledger);
     }
 }
 
-/// Tells the layers inside of a deadline.
+/// Guard that tells the calls inside an attempt of its deadline.
 pub(crate) struct Deadline(Moment);
 
 impl Deadline {
@@ -91,34 +100,41 @@ impl Drop for Deadline {
     }
 }
 
-/// The earliest deadline of an enclosing layer.
+/// The earliest deadline of an enclosing layer. Those of another task are in their ledgers.
+#[inline]
 pub(crate) fn deadline() -> Moment {
-    HOT.with(|hot| hot.deadline.get())
+    let on_this_thread = HOT.with(|hot| hot.deadline.get());
+    if !any_ledger() {
+        return on_this_thread;
+    }
+    ledgers().iter().map(|ledger| ledger.deadline()).fold(on_this_thread, Moment::min)
 }
 
 /// The number of enclosing layers.
+#[inline]
 pub(crate) fn depth() -> usize {
     HOT.with(|hot| hot.depth.get()) as usize
 }
 
-/// Whether an enclosing layer may have a note that a success should clear.
+/// Whether an enclosing layer has a ledger yet.
 #[inline]
 pub(crate) fn any_ledger() -> bool {
     HOT.with(|hot| hot.ledgers.get()) != 0
 }
 
-/// The outermost layer's ledger, if it has one yet.
-pub(crate) fn outermost_ledger() -> Option<Arc<Ledger>> {
-    any_ledger().then(|| with_cold(|cold| cold.ledgers.first().cloned()?))?
-}
-
 /// The ledger of each enclosing layer, outermost first. Those that have none get one.
 pub(crate) fn ledgers() -> Vec<Arc<Ledger>> {
-    if depth() == 0 {
-        return Vec::new();
-    }
     with_cold(|cold| {
         cold.ledgers.resize(depth(), None);
         cold.ledgers.iter_mut().map(|ledger| Arc::clone(ledger.get_or_insert_default())).collect()
     })
+}
+
+/// Tells the enclosing layers that a call succeeded. Its name is worked out only if it can matter.
+#[cold]
+pub(crate) fn report_success(name: &dyn Fn() -> CallName) {
+    if with_cold(|cold| cold.ledgers.iter().flatten().any(|ledger| ledger.lists_calls())) {
+        let name = name();
+        with_cold(|cold| cold.ledgers.iter().flatten().for_each(|ledger| ledger.succeeded(&name)));
+    }
 }

@@ -3,6 +3,7 @@
 pub(super) mod frame;
 mod hosted;
 pub(super) mod layers;
+pub(super) mod ledger;
 mod overrides;
 mod scope;
 

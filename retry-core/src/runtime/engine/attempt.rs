@@ -32,7 +32,7 @@ impl<F: Future> Future for Attempt<'_, F> {
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
         let this = self.project();
-        let layer = Layer::enter(this.call);
+        let layer = Layer::enter(&mut **this.call);
         let poll = this.future.poll(cx);
         layer.leave();
         poll
@@ -55,17 +55,17 @@ impl Expiry {
         Self { at: timeout.min(call.deadline), timer: None }
     }
 
-    /// Polls the attempt, and gives `expired()` instead once its time is up.
+    /// Polls the attempt. If it can be cancelled, this gives `expired()` once its time is up.
     #[inline]
     pub(crate) fn poll<R>(
         &mut self,
         call: &mut Call,
         cx: &mut Context<'_>,
         poll_attempt: impl FnOnce(&mut Context<'_>) -> Poll<R>,
-        expired: fn() -> R,
+        expired: Option<fn() -> R>,
     ) -> Poll<R> {
         let attempt = call.run_timed(|| poll_attempt(cx));
-        if attempt.is_pending() && self.at != Moment::NEVER {
+        if let Some(expired) = expired.filter(|_| attempt.is_pending() && self.at != Moment::NEVER) {
             ready!(Pin::new(self.timer.get_or_insert_with(|| Timer::until(self.at))).poll(cx));
             call.note_timed_out();
             return Poll::Ready(expired());
@@ -94,32 +94,12 @@ impl<F: Future> Future for TimedAttempt<'_, F> {
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
         let this = self.project();
-        this.expiry.poll(this.call, cx, |cx| this.future.poll(cx), *this.expired)
+        this.expiry.poll(this.call, cx, |cx| this.future.poll(cx), Some(*this.expired))
     }
 }
 
 impl<F: Future> fmt::Debug for TimedAttempt<'_, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("TimedAttempt").field("expiry", &self.expiry).finish_non_exhaustive()
-    }
-}
-
-/// See [`Call::wait`]. The timer lives in the call's boxed state, and adds nothing to the future.
-#[derive(Debug)]
-#[must_use = "futures do nothing unless they are awaited"]
-pub struct Wait<'a>(pub(super) &'a mut Call);
-
-impl Future for Wait<'_> {
-    type Output = ();
-
-    #[cold]
-    #[inline(never)]
-    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
-        let progress = self.0.progress();
-        let wait = progress.wait;
-        ready!(Pin::new(progress.timer.get_or_insert_with(|| Timer::before_retry(wait))).poll(cx));
-        progress.timer = None;
-        progress.note_attempt_start();
-        Poll::Ready(())
     }
 }

@@ -1,26 +1,32 @@
 //! One call, from its first attempt to its result.
 
 use super::{
-    Attempt, Expiry, Failure, Plan, Site, TimedAttempt, View, Wait,
-    ledger::{LayerName, Ledger},
-    progress::Progress,
+    Attempt, Description, Ending, Expiry, TimedAttempt,
+    progress::{Meter, Progress},
 };
 use crate::{
     model::nanos,
     runtime::{
-        context::layers::{self, Deadline, Layer},
-        schedule::Hooks,
-        time::{self, Clock, Moment},
+        Budget,
+        context::{
+            layers::{Deadline, Layer, LedgerOwner},
+            ledger::Ledger,
+        },
+        time::{Clock, Moment},
     },
 };
-use std::{mem::ManuallyDrop, sync::Arc, time::Duration};
+use std::{
+    mem::{self, ManuallyDrop},
+    sync::Arc,
+    time::Duration,
+};
 
 /// The state of one call. Every retrying future holds one, so it is three words.
 #[derive(Debug)]
 pub struct Call {
     pub(super) started: Moment,
     pub(super) deadline: Moment,
-    /// Made at the first failure: this call's, or that of a layer inside it.
+    /// Made at the first failure: this call's, or that of a call inside it.
     progress: ManuallyDrop<Option<Box<Progress>>>,
 }
 
@@ -33,7 +39,7 @@ impl Drop for Call {
         fn release(call: &mut Call) {
             call.progress.take();
         }
-        if self.has_progress() {
+        if self.progress.is_some() {
             release(self);
         }
     }
@@ -45,24 +51,9 @@ impl Call {
     pub const UNTIMED: Self =
         Self { started: Moment::ZERO, deadline: Moment::NEVER, progress: ManuallyDrop::new(None) };
 
-    /// Starts a call under its own policy. The clock is read only if the policy needs it.
+    /// Starts a call that knows its start time.
     #[inline]
-    pub fn start<T, E>(site: &Site<'_>, hooks: &impl Hooks<T, E>) -> Self {
-        if let Some(budget) = hooks.budget() {
-            budget.earn();
-        }
-        site.policy.expect_valid();
-        if site.needs_start_time() {
-            Self::start_timed(site.clock, site.options.deadline)
-        } else {
-            Self::UNTIMED
-        }
-    }
-
-    /// Starts a call that knows its start time, as every managed operation must: the rule that
-    /// will apply is not known yet.
-    #[inline]
-    pub fn start_timed(clock: Clock, deadline: Option<Duration>) -> Self {
+    pub(crate) fn timed(clock: Clock, deadline: Option<Duration>) -> Self {
         let started = clock.now();
         let deadline = deadline.map_or(Moment::NEVER, |deadline| started.plus(nanos(deadline)));
         Self { started, deadline, progress: ManuallyDrop::default() }
@@ -70,7 +61,7 @@ impl Call {
 
     /// Runs a part of an async attempt, under the call's deadline.
     #[inline]
-    pub fn run_timed<R>(&mut self, part: impl FnOnce() -> R) -> R {
+    pub(crate) fn run_timed<R>(&mut self, part: impl FnOnce() -> R) -> R {
         let _deadline = Deadline::set(self.deadline);
         self.run(part)
     }
@@ -101,105 +92,43 @@ impl Call {
         TimedAttempt { expiry: Expiry::new(self, timeout), call: self, expired, future: attempt }
     }
 
-    /// Judges an attempt. `Some` is the call's result; after `None`, wait and try again.
+    /// Tells an adaptive budget of a success, if that was a retry that it had admitted.
     #[inline]
-    pub fn settle<T, E>(
-        &mut self,
-        site: &Site<'_>,
-        hooks: &impl Hooks<T, E>,
-        view: impl FnOnce(&E) -> View<'_>,
-        outcome: Result<T, E>,
-    ) -> Option<Result<T, E>> {
-        self.settle_by(site, hooks, view, outcome, Self::decide)
-    }
-
-    /// [`settle`](Self::settle) for a hedged call, whose failures go to its group first.
-    #[inline]
-    pub(crate) fn settle_by<T, E, H: Hooks<T, E>>(
-        &mut self,
-        site: &Site<'_>,
-        hooks: &H,
-        view: impl FnOnce(&E) -> View<'_>,
-        outcome: Result<T, E>,
-        decide: impl FnOnce(&mut Self, Plan<'_>, &Failure<'_>) -> Option<Duration>,
-    ) -> Option<Result<T, E>> {
-        #[cold]
-        fn restore_site(site: &Site<'_>) {
-            restore(LayerName::Policy(site.policy, site.options.function));
+    pub(crate) fn report_success_to<'b>(&self, budget: impl FnOnce() -> Option<&'b Budget>) {
+        if let Some(Meter::Sent(fare)) = self.progress.as_ref().map(|it| it.meter) {
+            budget().into_iter().for_each(|budget| budget.record(fare, true));
         }
-        // Only the error goes to the cold path, so that a value can stay in registers.
-        let (error, is_poll) = match outcome {
-            Err(error) => (error, false),
-            Ok(value) => match hooks.not_ready(&value) {
-                Some(error) => (error, true),
-                None => {
-                    if layers::any_ledger() {
-                        restore_site(site);
-                    }
-                    return Some(Ok(value));
-                }
-            },
-        };
-        self.last_error(site, hooks, view, error, is_poll, decide).map(Err)
     }
 
-    /// Gives the error back if the call gives up. This erases the types, and has one copy for each
-    /// result type and set of hooks, not for each function.
-    #[cold]
-    #[inline(never)]
-    fn last_error<T, E, H: Hooks<T, E>>(
+    /// Lends `decide` the description of the attempt that has ended. After a skipped retry that is
+    /// the same one again, so that the user's closures see each failure once.
+    #[inline]
+    pub(crate) fn with_description<R>(
         &mut self,
-        site: &Site<'_>,
-        hooks: &H,
-        view: impl FnOnce(&E) -> View<'_>,
-        error: E,
         is_poll: bool,
-        decide: impl FnOnce(&mut Self, Plan<'_>, &Failure<'_>) -> Option<Duration>,
-    ) -> Option<E> {
-        let mut failure = if is_poll { Failure::not_ready() } else { Failure::new(view(&error)) };
-        if !is_poll {
-            failure.timed_out = self.take_timed_out();
-            failure.transient = failure.timed_out.then_some(true);
-            hooks.describe(&error, &mut failure);
-        }
-        let observer = |event: &_| hooks.on_event(event);
-        let plan = Plan {
-            budget: hooks.budget(),
-            observer: if H::OBSERVES { Some(&observer) } else { None },
-            ..(*site).into()
-        };
-        match decide(self, plan, &failure) {
-            Some(wait) => hooks.on_retry(&error, wait),
-            None => return Some(error),
-        }
-        None
-    }
-
-    /// Reports that a managed operation succeeded, which gives its host its retries back.
-    #[inline]
-    pub fn host_answered<H: AsRef<str>>(host: impl FnOnce() -> H) {
-        if layers::any_ledger() {
-            restore(LayerName::Host(host().as_ref(), None));
-        }
-    }
-
-    /// Blocks for the wait that was last decided.
-    #[cold]
-    pub fn sleep(&mut self) {
+        describe: impl FnOnce(&mut Description),
+        decide: impl FnOnce(&mut Self, &Description) -> R,
+    ) -> R {
         let progress = self.progress();
-        time::sleep_before_retry(progress.wait);
-        progress.note_attempt_start();
+        let description = progress.description.take().unwrap_or_else(|| {
+            if is_poll {
+                return Description::of(Ending::NotReady);
+            }
+            let timed_out = mem::take(&mut progress.timed_out);
+            let mut new = Description::of(if timed_out { Ending::TimedOut } else { Ending::Error });
+            describe(&mut new);
+            new
+        });
+        let output = decide(self, &description);
+        if self.may_be_skipped() {
+            self.progress().description = Some(description);
+        }
+        output
     }
 
-    /// Waits for the time that was last decided.
-    #[inline]
-    pub fn wait(&mut self) -> Wait<'_> {
-        Wait(self)
-    }
-
-    /// Whether the last attempt was cancelled by [`attempt_timed`](Self::attempt_timed).
-    fn take_timed_out(&mut self) -> bool {
-        std::mem::take(&mut self.progress().timed_out)
+    /// Whether the failure that is being settled has been settled before, and its retry skipped.
+    pub(crate) fn follows_skip(&mut self) -> bool {
+        matches!(self.progress().meter, Meter::Skipped(_))
     }
 
     pub(crate) fn note_timed_out(&mut self) {
@@ -208,32 +137,30 @@ impl Call {
 
     /// When the call must end, which may be never.
     #[inline]
-    pub fn deadline(&self) -> Moment {
+    pub(crate) fn deadline(&self) -> Moment {
         self.deadline
     }
 
     #[inline]
-    pub(crate) fn has_progress(&self) -> bool {
-        self.progress.is_some()
-    }
-
-    /// Keeps the ledger that a layer inside this call began for it.
-    pub(crate) fn adopt(&mut self, ledger: Arc<Ledger>) {
-        self.progress.get_or_insert_with(|| Box::new(Progress { ledger, ..Progress::default() }));
-    }
-
-    pub(crate) fn ledger(&mut self) -> &Arc<Ledger> {
-        &self.progress().ledger
-    }
-
     pub(super) fn progress(&mut self) -> &mut Progress {
-        self.progress.get_or_insert_default()
+        #[cold]
+        fn new() -> Box<Progress> {
+            Box::default()
+        }
+        self.progress.get_or_insert_with(new)
     }
 }
 
-/// A layer that succeeds has its retries again.
-fn restore(name: LayerName<'_>) {
-    if let Some(ledger) = layers::outermost_ledger() {
-        ledger.restore(name, layers::depth());
+impl LedgerOwner for Call {
+    #[inline]
+    fn ledger(&self) -> Option<&Arc<Ledger>> {
+        self.progress.as_ref()?.ledger.as_ref()
+    }
+
+    fn keep_ledger(&mut self, ledger: Arc<Ledger>) {
+        if self.ledger().is_none() {
+            ledger.tighten_deadline(self.deadline);
+            self.progress().ledger = Some(ledger);
+        }
     }
 }

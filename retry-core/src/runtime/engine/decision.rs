@@ -1,48 +1,51 @@
-//! The one decision: after this failure, wait this long, or give up for this reason. A hedge
-//! is a retry that does not wait for the policy, and often not for a failure either.
+//! Gathers the inputs of the pure decision, and acts on its verdict.
 
-use super::{
-    Call, Failure, Plan, Source,
-    hint::{honour_hint, pass_hint_outward},
-    ledger::LayerName,
-};
+use super::{Call, Failure, Plan, progress::Meter};
 use crate::{
-    Classify, NamedPolicy, Policy, Prop, Value,
-    model::{Builtin, Nanos, PredicateNode, nanos},
+    Classify, NamedPolicy, Predicate, Prop, Value,
+    decide::{Inputs, Occasion, Verdict, decide},
+    model::{Nanos, nanos},
     runtime::{
-        Budget, Event, Reason, advice,
-        context::layers,
-        event,
-        registry::{Subject, with_rules},
-        target::Target,
+        Budget, Reason, advice,
+        context::{layers, ledger::HintedFailure},
+        event::Decision,
+        registry::halt,
         time::{self, Clock, Moment},
     },
-    step::{Lookup, cursor::Stop},
+    step::{Lookup, Truth},
 };
-use std::time::Duration;
-
-/// The kind of attempt that is asked for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Next {
-    Retry,
-    Hedge,
-}
+use std::{mem, time::Duration};
 
 impl Call {
     /// Decides what follows a failure and reports it. `Some` is the wait that
     /// [`wait`](Self::wait) or [`sleep`](Self::sleep) will now make.
     #[cold]
     #[inline(never)]
-    pub fn decide(&mut self, plan: Plan<'_>, failure: &Failure<'_>) -> Option<Duration> {
-        let subject = subject_of(plan, failure);
-        let mut rule = None;
-        let verdict = self.judge(Next::Retry, plan, failure, &subject, &mut rule);
-        // Last, so that a token is never taken for a retry that is not made.
-        let verdict = verdict.and_then(|wait| pay(plan.budget).map(|()| wait));
-        self.report(plan, &subject, rule, verdict)
+    pub fn decide(&mut self, plan: &Plan<'_>, failure: &Failure<'_>) -> Option<Duration> {
+        let meter = mem::take(&mut self.progress().meter);
+        let occasion = match meter {
+            Meter::Skipped(_) => Occasion::Skip,
+            _ if failure.is_poll() => Occasion::NotReady,
+            _ => Occasion::Failure,
+        };
+        // A hard cap is paid now, and an adaptive budget after the wait.
+        let hard_cap = plan.budget.filter(|budget| !budget.is_adaptive());
+        let verdict = self.ask(occasion, plan, failure, hard_cap.as_slice());
+        let verdict = pay(verdict, hard_cap.as_slice());
+        if let Some(budget) = plan.budget.filter(|budget| budget.is_adaptive()) {
+            self.progress().meter = next_meter(meter, budget, plan, failure, &verdict);
+        }
+        match &verdict {
+            Verdict::Retry(_) => {}
+            Verdict::Pause(_) => {
+                self.progress().paused_on = Some(halt::tested_properties(plan.subject));
+            }
+            Verdict::GiveUp(reason) => self.give_up(reason, plan, failure),
+        }
+        self.report(occasion, plan, &verdict)
     }
 
-    /// Decides on a hedge, after `failure` or beside an attempt that is only slow. `Ok` is the wait
+    /// Decides on a hedge, after a failure or beside an attempt that is only slow. `Ok` is the wait
     /// that a hint asks for, or zero.
     ///
     /// The hedge is made if that wait `is_wanted`: it then counts as a retry, and is paid for from
@@ -50,257 +53,215 @@ impl Call {
     #[cold]
     pub(crate) fn decide_hedge(
         &mut self,
-        plan: Plan<'_>,
-        failure: Option<&Failure<'_>>,
+        plan: &Plan<'_>,
+        failure: &Failure<'_>,
         own_budget: &Budget,
         is_wanted: &dyn Fn(Duration) -> bool,
     ) -> Result<Duration, Reason> {
-        let slow = Failure::not_ready();
-        let cause = failure.unwrap_or(&slow);
-        let subject = subject_of(plan, cause);
-        let (mut rule, tracks) = (None, self.progress().tracks.clone());
-        let verdict = self.judge(Next::Hedge, plan, cause, &subject, &mut rule).and_then(|wait| {
-            if is_wanted(wait) {
-                pay_both(own_budget, plan.budget)?;
-            }
-            Ok(wait)
-        });
-        match verdict {
-            Ok(wait) if is_wanted(wait) && failure.is_some() => {
-                self.report(plan, &subject, rule, Ok(wait));
-            }
-            Ok(wait) if is_wanted(wait) => {
-                let progress = self.progress();
-                progress.early_hedges = progress.early_hedges.saturating_add(1);
-                progress.retries = progress.retries.saturating_add(1);
-            }
-            _ => {
-                self.progress().tracks = tracks;
-                // What the other side said to one attempt binds the retry after another.
-                if let Some(hint) = cause.retry_hint().map(nanos) {
-                    let held_until = &mut self.progress().held_until;
-                    *held_until = (*held_until).max(Some(Clock::Async.now().plus(hint)));
-                }
-            }
+        self.follow(plan.rule);
+        let before = self.progress().state.clone();
+        let budgets = Vec::from_iter(plan.budget.into_iter().chain([own_budget]));
+        let mut verdict = self.ask(Occasion::Hedge, plan, failure, &budgets);
+        let is_made = |verdict: &Verdict| matches!(*verdict, Verdict::Retry(wait) if is_wanted(Duration::from_nanos(wait)));
+        if is_made(&verdict) {
+            verdict = pay(verdict, &budgets);
         }
-        verdict
-    }
-
-    /// Counts a failure, and publishes what follows it.
-    #[inline]
-    fn report(
-        &mut self,
-        plan: Plan<'_>,
-        subject: &Subject<'_>,
-        rule: Option<NamedPolicy>,
-        verdict: Result<Duration, Reason>,
-    ) -> Option<Duration> {
         let progress = self.progress();
-        progress.failures = progress.failures.saturating_add(1);
-        let wait = verdict.as_ref().ok().copied();
-        if let Some(wait) = wait {
-            progress.retries = progress.retries.saturating_add(1);
-            progress.wait = wait;
+        if !is_made(&verdict) {
+            progress.state = before;
+            // What the other side said to one attempt binds the retry after another.
+            let hint_ends = failure.retry_hint().map(|hint| Clock::Async.now().plus(nanos(hint)));
+            progress.held_until = progress.held_until.max(hint_ends);
+        } else if failure.is_slow() {
+            progress.attempts = progress.attempts.saturating_add(1);
+        } else {
+            self.report(Occasion::Hedge, plan, &verdict);
         }
-        let text = |prop| subject.get(&prop)?.as_text().map(str::to_owned);
-        event::publish(plan.observer, || Event {
-            attempt: progress.failures.saturating_add(progress.early_hedges),
-            verdict,
-            rule: rule.map(|rule| rule.name().to_owned()),
-            function: text(Prop::FUNCTION),
-            verb: text(Prop::VERB),
-            host: text(Prop::URI_HOST),
-            error_type: text(Prop::ERROR_TYPE),
-            status_code: subject.get(&Prop::STATUS_CODE).as_ref().and_then(Value::to_integer),
-            grpc_code: text(Prop::GRPC_CODE),
-            sql_state: text(Prop::SQL_STATE),
-            db_type: text(Prop::DB_TYPE),
-        });
-        wait
+        match verdict {
+            Verdict::Retry(wait) | Verdict::Pause(wait) => Ok(Duration::from_nanos(wait)),
+            Verdict::GiveUp(reason) => Err(reason),
+        }
     }
 
-    fn judge(
+    /// Reads the clock, the halts and the enclosing layers, and asks the pure decision.
+    #[inline]
+    fn ask(
         &mut self,
-        next: Next,
-        plan: Plan<'_>,
+        occasion: Occasion,
+        plan: &Plan<'_>,
         failure: &Failure<'_>,
-        subject: &Subject<'_>,
-        rule: &mut Option<NamedPolicy>,
-    ) -> Result<Duration, Reason> {
-        let own_hint = pass_hint_outward(plan.options, failure);
-        if failure.is_permanent() || is_explicit_trap(subject) {
-            return Err(Reason::Permanent);
-        }
-        let is_halted;
-        (*rule, is_halted) = consult_rules(plan, subject)?;
-        let (policy, name) = match (plan.source, &*rule) {
-            (Source::Policy(own), rule) => {
-                let policy = rule.as_ref().map_or(own, NamedPolicy::strategy);
-                (policy, LayerName::Policy(own, plan.options.function))
-            }
-            (Source::Rules(_), None) => return Err(filtered(Reason::Filtered, None, failure)),
-            (Source::Rules(operation), Some(rule)) => {
-                operation.may_repeat(failure)?;
-                (
-                    rule.strategy(),
-                    LayerName::Host(operation.destination(subject.host()), Some(rule.name())),
-                )
-            }
-        };
-        if is_halted {
-            return Err(Reason::Halted);
-        }
-        // A job that is not ready says nothing of its dependency's health, or of the next job.
-        let is_poll = failure.is_poll && next == Next::Retry;
-        let was_spent =
-            || layers::outermost_ledger().is_some_and(|it| it.is_spent(name, layers::depth()));
-        if !is_poll && self.progress().failures == 0 && was_spent() {
-            return Err(Reason::Nested);
-        }
+        payers: &[&Budget],
+    ) -> Verdict {
+        self.follow(plan.rule);
+        let elapsed = self.read_clock(occasion, plan, failure);
+        let deadline = self.deadline.min(layers::deadline());
+        let hint = self.hint(plan, failure);
+        let progress = self.progress();
 
-        let verdict = self.ask_policy(next, plan, policy, failure, subject, own_hint);
-        // A filter or a deadline can be what ends the retries. Beside a hedge, a running attempt
-        // may yet succeed.
-        let is_used_up = match verdict {
-            Err(Reason::Exhausted) => true,
-            Err(_) => self.progress().retries > 0,
-            Ok(_) => false,
+        // Taken before the decision, so that two threads cannot both take the last one.
+        let may_be_cut = progress.state.retries() == 0 && !plan.options.independent;
+        let cut = (may_be_cut && !progress.is_cut_short && layers::any_ledger()).then(plan.name);
+        let cut = cut.and_then(|name| {
+            layers::ledgers().into_iter().rfind(|it| it.take_cut(&name)).zip(Some(name))
+        });
+
+        let inputs = Inputs {
+            occasion,
+            policy: plan.policy,
+            failure: failure.is_error().then_some(plan.subject),
+            is_permanent: failure.is_permanent() || is_explicit_trap(plan.subject),
+            hint,
+            hints: plan.options.hints(),
+            elapsed,
+            attempt_took: progress.attempt_took,
+            until_deadline: deadline.time_left().map(nanos),
+            seed: time::seed(),
+            is_halted: halt::is_halted(plan.subject),
+            is_cut_short: progress.is_cut_short || cut.is_some(),
+            is_affordable: payers.iter().all(|budget| budget.available() > 0),
         };
-        if is_used_up
-            && !is_poll
-            && next == Next::Retry
-            && let Some(outermost) = layers::ledgers().first()
-        {
-            outermost.spend(name, layers::depth());
+        let verdict = decide(&mut progress.state, &inputs);
+        if let Some((ledger, name)) = cut {
+            progress.is_cut_short = matches!(verdict, Verdict::GiveUp(Reason::Nested));
+            if !progress.is_cut_short {
+                ledger.return_cut(&name);
+            }
         }
         verdict
     }
 
-    /// The policy's wait, fitted to the deadlines and hints.
-    fn ask_policy(
-        &mut self,
-        next: Next,
-        plan: Plan<'_>,
-        policy: &Policy,
-        failure: &Failure<'_>,
-        subject: &Subject<'_>,
-        own_hint: Option<Nanos>,
-    ) -> Result<Duration, Reason> {
-        let (elapsed, stalled) =
-            self.elapsed(next == Next::Retry && !failure.timed_out, plan, policy);
-        let tested = (!failure.is_poll).then_some(subject as &dyn Lookup);
-        let step = self.progress().cursor(policy).step(policy, elapsed, tested, &mut time::random);
-        let mut grant = step.map_err(|stop| match stop {
-            Stop::Exhausted => Reason::Exhausted,
-            Stop::Filtered => filtered(Reason::Filtered, Some(policy), failure),
-            Stop::Missing(prop) => {
-                filtered(Reason::MissingProperty(prop.to_string()), Some(policy), failure)
-            }
-            Stop::Mismatch(prop) => Reason::Mismatch(prop.to_string()),
-        })?;
-        if next == Next::Hedge {
-            grant.wait = 0;
+    /// Notes the rule in force. Another policy takes over the count, so an edit gives no new retries.
+    fn follow(&mut self, rule: Option<&NamedPolicy>) {
+        let progress = self.progress();
+        if progress.rule.as_ref().map(NamedPolicy::strategy) != rule.map(NamedPolicy::strategy) {
+            progress.rule = rule.cloned();
+            progress.state.change_policy();
         }
-
-        let until_deadline =
-            self.any_deadline().map(|end| end.since(Clock::Async.now()).saturating_sub(stalled));
-        if until_deadline.is_some_and(|left| grant.wait >= left) {
-            return Err(Reason::Deadline);
-        }
-        let wait = match own_hint.max(self.inner_hint(policy, plan.options)) {
-            Some(hint) => honour_hint(hint, grant, elapsed, until_deadline, plan.options)?,
-            None => grant.wait,
-        };
-        Ok(Duration::from_nanos(wait))
     }
 
-    /// The time since the policy started, and how much of it stands in for a clock that has
-    /// stopped. An attempt that lasted `reset_after` starts the policy afresh first, unless it
-    /// hung until its timeout.
-    fn elapsed(&mut self, may_reset: bool, plan: Plan<'_>, policy: &Policy) -> (Nanos, Nanos) {
-        let reset_after = plan.options.reset_after.filter(|_| may_reset);
-        if !policy.is_timed() && reset_after.is_none() && self.any_deadline().is_none() {
-            return (0, 0);
+    /// The time since the call began, or zero where nothing depends on it. An attempt that lasted
+    /// `reset_after` starts the policy afresh.
+    fn read_clock(&mut self, occasion: Occasion, plan: &Plan<'_>, failure: &Failure<'_>) -> Nanos {
+        let Plan { options, clock, .. } = *plan;
+        let times_attempts =
+            options.reset_after.is_some() || plan.budget.is_some_and(Budget::is_adaptive);
+        let has_deadline = self.deadline.min(layers::deadline()) != Moment::NEVER;
+        let is_needed =
+            times_attempts || has_deadline || plan.policy.is_ok_and(|policy| policy.is_timed());
+        let (started, progress) = (self.started, self.progress());
+        // The value that a poll waits for may well come from a call that failed last time.
+        let cuts_inner_calls = !options.independent && !failure.is_poll();
+        if occasion != Occasion::Skip {
+            progress.cuts_on = cuts_inner_calls.then_some(clock);
         }
-        let (now, started) = (plan.clock.now(), self.started);
-        if let Some(reset_after) = reset_after {
-            let progress = self.progress();
-            let (_, attempt_started) =
-                *progress.attempt_started.get_or_insert((plan.clock, started));
-            if now.since(attempt_started) >= nanos(reset_after) {
-                progress.start_afresh();
-                self.started = now;
+        if !is_needed {
+            return 0;
+        }
+        let now = clock.now();
+        if times_attempts && matches!(occasion, Occasion::Failure | Occasion::NotReady) {
+            progress.attempt_took =
+                now.since(progress.attempt_started.get_or_insert((clock, started)).1);
+            let was_long = options.reset_after.is_some_and(|it| progress.attempt_took >= nanos(it));
+            if was_long && !failure.never_got_going() {
+                progress.state.start_afresh(now.since(started));
+                progress.cuts_on = None;
             }
         }
-        let on_the_clock = now.since(self.started);
-        let elapsed = self.progress().stall.correct(on_the_clock);
-        (elapsed, elapsed - on_the_clock)
+        now.since(started)
     }
 
-    /// The first of this call's deadline and the enclosing ones. Only async calls have them.
-    fn any_deadline(&self) -> Option<Moment> {
-        Some(self.deadline.min(layers::deadline())).filter(|first| *first != Moment::NEVER)
+    /// The longest of the failure's own hint, one that it lost on its way out of an inner call, and
+    /// one that another attempt of a hedged call was given.
+    fn hint(&mut self, plan: &Plan<'_>, failure: &Failure<'_>) -> Option<Nanos> {
+        let progress = self.progress();
+        let inherited = progress.ledger.as_ref().and_then(|it| it.hint_for(&code(plan.subject)?));
+        let left = inherited.max(progress.held_until).map(|end| end.since(Clock::Async.now()));
+        failure.retry_hint().map(nanos).max(left)
     }
-}
 
-fn pay(budget: Option<&Budget>) -> Result<(), Reason> {
-    if budget.is_none_or(Budget::try_spend) { Ok(()) } else { Err(Reason::Budget) }
-}
-
-/// Looks at `own` first, so that only a race for its last token can waste one of `shared`.
-fn pay_both(own: &Budget, shared: Option<&Budget>) -> Result<(), Reason> {
-    if own.available() == 0 {
-        return Err(Reason::Budget);
-    }
-    pay(shared).and_then(|()| pay(Some(own)))
-}
-
-fn subject_of<'a>(plan: Plan<'a>, failure: &'a Failure<'a>) -> Subject<'a> {
-    let mut subject = Subject::new(failure);
-    subject.function = plan.options.function.and_then(|place| place.split(' ').next());
-    if let Source::Rules(operation) = plan.source {
-        subject.target = Some(Target::new(operation.verb(), operation.uri()));
-        subject.extra = operation.properties();
-    }
-    subject
-}
-
-/// The rule to follow, if any, and whether an operator has halted this retry.
-fn consult_rules(
-    plan: Plan<'_>,
-    subject: &Subject<'_>,
-) -> Result<(Option<NamedPolicy>, bool), Reason> {
-    with_rules(|rules| {
-        let rule = match plan.source {
-            Source::Policy(_) => plan.options.rule.and_then(|name| rules.by_name(name)),
-            Source::Rules(_) => {
-                rules.choose(subject).map_err(|it| Reason::Mismatch(it.property().into()))?
-            }
-        };
-        let rule = rule.cloned();
-        #[cfg(feature = "golem")]
-        let rule = rule.or_else(|| crate::runtime::golem::tuned_rule(plan.options.rule?));
-        Ok((rule, rules.is_halted(subject)))
-    })
-}
-
-fn is_explicit_trap(subject: &Subject<'_>) -> bool {
-    subject.get(&Prop::TRAP_TYPE).is_some_and(|kind| kind.as_text() == Some("explicit"))
-}
-
-/// Passes `reason` on, with advice if the failure has nothing that any filter could have tested.
-fn filtered(reason: Reason, policy: Option<&Policy>, failure: &Failure<'_>) -> Reason {
-    if advice::ENABLED {
-        let has = |name: &str| failure.property(name).is_some();
-        let mut has_any = Builtin::ALL.iter().any(|builtin| has(builtin.name()));
-        policy.unwrap_or(const { &Policy::never() }).visit_filters(&mut |filter| {
-            filter.visit_tests(false, &mut |node, _| {
-                has_any |= matches!(node, PredicateNode::Test(test) if has(test.prop.name()));
-            });
-        });
-        if !has_any {
+    /// Tells the enclosing layers, and warns of a filter that had nothing to test.
+    fn give_up(&mut self, reason: &Reason, plan: &Plan<'_>, failure: &Failure<'_>) {
+        let is_filtered = matches!(reason, Reason::Filtered | Reason::MissingProperty(_));
+        if is_filtered && advice::ENABLED && failure.is_blank_to(plan.policy.ok()) {
             advice::filtered_a_blank_failure();
         }
+        if layers::depth() == 0 {
+            return;
+        }
+        let has_retried = self.progress().state.retries() > 0 && !failure.is_poll();
+        let is_used_up = match reason {
+            Reason::Nested => true,
+            Reason::Exhausted | Reason::Deadline | Reason::Budget => has_retried,
+            // The last stage of a policy can be a filter. An answer such as a 404 uses nothing up.
+            _ => has_retried && is_filtered && is_transient(plan.subject),
+        };
+        let name = is_used_up.then(plan.name);
+        let hint = self.hint(plan, failure).filter(|_| !plan.options.ignore_hints);
+        let hinted = hint.zip(code(plan.subject)).map(|(hint, code)| HintedFailure {
+            code: code.into_owned(),
+            until: Clock::Async.now().plus(hint),
+        });
+        for ledger in layers::ledgers() {
+            ledger.gave_up(name.as_ref(), hinted.clone());
+        }
     }
-    reason
+
+    /// Counts the attempt, keeps the wait, and publishes the verdict.
+    fn report(&mut self, occasion: Occasion, plan: &Plan<'_>, verdict: &Verdict) -> Option<Duration> {
+        let progress = self.progress();
+        progress.attempts = progress.attempts.saturating_add((occasion != Occasion::Skip).into());
+        let Plan { rule, subject, .. } = *plan;
+        let decision = Decision { attempt: progress.attempts, occasion, verdict, rule, subject };
+        #[cfg(any(feature = "metrics", feature = "tracing"))]
+        crate::runtime::telemetry::publish(&decision);
+        if let Some(observer) = plan.observer {
+            observer(&decision);
+        }
+        let (Verdict::Retry(wait) | Verdict::Pause(wait)) = *verdict else { return None };
+        progress.wait = wait;
+        Some(Duration::from_nanos(wait))
+    }
+}
+
+/// Takes a token of each budget for a retry. Another thread may have taken the last one meanwhile.
+fn pay(verdict: Verdict, payers: &[&Budget]) -> Verdict {
+    let is_settled =
+        matches!(verdict, Verdict::GiveUp(_)) || payers.iter().all(|budget| budget.try_spend());
+    if is_settled { verdict } else { Verdict::GiveUp(Reason::Budget) }
+}
+
+/// Tells an adaptive budget how the last retry went, and says whether it will judge the next.
+fn next_meter(
+    last: Meter,
+    budget: &Budget,
+    plan: &Plan<'_>,
+    failure: &Failure<'_>,
+    verdict: &Verdict,
+) -> Meter {
+    // A job that is not ready and a conflict between transactions come from a healthy server.
+    let is_conflict = |state: Value<'_>| state.as_text().is_some_and(crate::classify::is_conflict);
+    let is_healthy = failure.is_poll() || plan.subject.get(&Prop::SQL_STATE).is_some_and(is_conflict);
+    if let Meter::Sent(fare) = last {
+        // So does an answer such as a 404.
+        let is_answer = matches!(verdict, Verdict::GiveUp(Reason::Filtered | Reason::Permanent))
+            && !is_transient(plan.subject);
+        budget.record(fare, is_healthy || is_answer);
+    }
+    match last {
+        _ if is_healthy || matches!(verdict, Verdict::GiveUp(_)) => Meter::Off,
+        Meter::Skipped(successes) => Meter::Waiting(plan.clock, successes),
+        _ => Meter::Waiting(plan.clock, budget.successes().unwrap_or_default()),
+    }
+}
+
+fn code(subject: &dyn Lookup) -> Option<Value<'_>> {
+    subject.get(&Prop::STATUS_CODE).or_else(|| subject.get(&Prop::GRPC_CODE))
+}
+
+fn is_transient(subject: &dyn Lookup) -> bool {
+    matches!(Predicate::transient().truth(subject), Truth::Known(true))
+}
+
+fn is_explicit_trap(subject: &dyn Lookup) -> bool {
+    subject.get(&Prop::TRAP_TYPE).is_some_and(|kind| kind.as_text() == Some("explicit"))
 }

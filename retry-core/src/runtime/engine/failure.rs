@@ -1,8 +1,9 @@
 //! A failure with its type erased, and with what the options say of it.
 
 use crate::{
-    Classify, Predicate, Properties, Value,
+    Classify, Policy, Predicate, Properties, Value,
     classify::{error_type, forward_classify},
+    model::{Builtin, PredicateNode},
 };
 use std::{error::Error, fmt, time::Duration};
 
@@ -37,62 +38,103 @@ impl fmt::Debug for View<'_> {
     }
 }
 
-/// One failed attempt.
-#[derive(Debug)]
-pub struct Failure<'a> {
-    view: View<'a>,
+/// What a call's options say of an attempt, beside what its error says.
+#[derive(Debug, Default)]
+pub struct Description {
+    pub(crate) ending: Ending,
     /// From `when`, `any_error` or a timeout: true is transient, false permanent.
     pub(crate) transient: Option<bool>,
     /// From `with_properties`.
     pub(crate) properties: Properties,
     /// From `hint_from`.
     pub(crate) hint: Option<Duration>,
-    /// An `Ok` that `until` found not ready, or an attempt that is only slow. It is no error, so
-    /// filters let it pass.
-    pub(super) is_poll: bool,
-    /// The attempt was cancelled.
-    pub(super) timed_out: bool,
 }
 
-impl<'a> Failure<'a> {
-    /// A failure that is what its error says.
+/// How an attempt came to need a decision.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Ending {
+    #[default]
+    Error,
+    /// It was cancelled at its timeout.
+    TimedOut,
+    /// It gave an `Ok` that `until` found not ready.
+    NotReady,
+    /// It is still running, and a hedge is due.
+    Slow,
+}
+
+impl Description {
+    /// Every ending but an error is transient.
     #[inline]
-    pub fn new(view: View<'a>) -> Self {
-        Self {
-            view,
-            transient: None,
-            properties: Properties::new(),
-            hint: None,
-            is_poll: false,
-            timed_out: false,
-        }
+    pub(crate) fn of(ending: Ending) -> Self {
+        Self { ending, transient: (ending != Ending::Error).then_some(true), ..Self::default() }
+    }
+}
+
+/// One attempt that needs a decision.
+#[derive(Clone, Copy, Debug)]
+pub struct Failure<'a> {
+    pub(crate) view: View<'a>,
+    pub(crate) description: &'a Description,
+    /// The name of a `rerun` function, for the `function` property.
+    pub(crate) function: Option<&'a str>,
+}
+
+impl Failure<'_> {
+    /// Whether there is an error for filters to test. They let a poll and a slow attempt pass.
+    pub(crate) fn is_error(&self) -> bool {
+        !self.is_poll() && !self.is_slow()
     }
 
-    pub(super) fn not_ready() -> Self {
-        Self { transient: Some(true), is_poll: true, ..Self::new(View::OPAQUE) }
+    pub(crate) fn is_poll(&self) -> bool {
+        self.description.ending == Ending::NotReady
+    }
+
+    pub(crate) fn is_slow(&self) -> bool {
+        self.description.ending == Ending::Slow
     }
 
     pub(crate) fn is_transient(&self) -> bool {
         !self.is_permanent() && Predicate::transient().evaluate(self) == Ok(Some(true))
+    }
+
+    /// Whether the attempt hung or made no connection, so that its length shows no healthy session.
+    pub(super) fn never_got_going(&self) -> bool {
+        self.description.ending == Ending::TimedOut || self.had_no_effect()
+    }
+
+    /// Whether the failure has no built-in property, and none that a filter of `policy` tests.
+    pub(super) fn is_blank_to(&self, policy: Option<&Policy>) -> bool {
+        let has = |name: &str| Self { function: None, ..*self }.property(name).is_some();
+        let mut has_any = Builtin::ALL.iter().any(|builtin| has(builtin.name()));
+        policy.unwrap_or(const { &Policy::never() }).visit_filters(&mut |filter| {
+            filter.visit_tests(false, &mut |node, _| {
+                has_any |= matches!(node, PredicateNode::Test(test) if has(test.prop.name()));
+            });
+        });
+        !has_any
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl Classify for Failure<'_> {
     fn property(&self, name: &str) -> Option<Value<'_>> {
-        let said =
-            self.transient.map(|transient| if transient { "transient" } else { "permanent" });
+        let Description { transient, properties, .. } = self.description;
+        let said = transient.map(|transient| if transient { "transient" } else { "permanent" });
+        // A label is `name (module:line)`.
+        let function = || self.function.filter(|_| name == "function")?.split(' ').next();
         said.and_then(|kind| error_type(name, kind))
-            .or_else(|| self.properties.property(name))
+            .or_else(|| properties.property(name))
             .or_else(|| self.view.property(name))
+            .or_else(|| function().map(Value::text))
     }
 
     fn retry_hint(&self) -> Option<Duration> {
-        self.hint.or_else(|| self.view.retry_hint())
+        self.description.hint.or_else(|| self.view.retry_hint())
     }
 
     fn is_permanent(&self) -> bool {
-        self.transient == Some(false) || self.view.is_permanent()
+        self.description.transient == Some(false) || self.view.is_permanent()
     }
 
     fn had_no_effect(&self) -> bool {

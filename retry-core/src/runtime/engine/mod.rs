@@ -1,4 +1,4 @@
-//! The one retry loop, in pieces that schedules, operations, adapters and the attribute put together:
+//! One call, in the pieces that the drivers and the attribute's loop put together:
 //!
 //! ```text
 //! let mut call = Call::start(…);
@@ -9,20 +9,20 @@
 //! }
 //! ```
 //!
-//! A first attempt that succeeds touches only `call.rs`, which is inlined. All that follows a failure
-//! is in `decision.rs`, which is cold and not generic.
+//! A first attempt that succeeds runs only inlined code. After a failure, `decision.rs` gathers the
+//! inputs of the pure decision and acts on its verdict. That part is cold and not generic.
 
 mod attempt;
 mod call;
 mod decision;
 mod failure;
-mod hint;
-mod ledger;
 mod plan;
 mod progress;
+mod wait;
 
-pub use attempt::{Attempt, Expiry, TimedAttempt, Wait};
+pub use attempt::{Attempt, Expiry, TimedAttempt};
 pub use call::Call;
-pub use failure::{Failure, View};
-pub(crate) use ledger::Ledger;
-pub use plan::{Options, Plan, Site, Source};
+pub(crate) use failure::Ending;
+pub use failure::{Description, Failure, View};
+pub use plan::{Options, Plan};
+pub use wait::Wait;

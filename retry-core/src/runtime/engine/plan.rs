@@ -1,8 +1,11 @@
 //! What a call is told to do.
 
 use crate::{
-    Policy,
-    runtime::{Budget, Event, Operation, time::Clock},
+    NamedPolicy, Policy, Reason,
+    decide::Hints,
+    model::nanos,
+    runtime::{Budget, context::ledger::CallName, event::Decision, time::Clock},
+    step::Lookup,
 };
 use std::{fmt, time::Duration};
 
@@ -15,10 +18,7 @@ pub struct Options {
     pub deadline: Option<Duration>,
     pub max_hint: Option<Duration>,
     pub ignore_hints: bool,
-    /// The registry rule that stands in for the policy while it exists.
-    pub rule: Option<&'static str>,
-    /// A `rerun` function, as `name (module:line)`.
-    pub function: Option<&'static str>,
+    pub independent: bool,
 }
 
 impl Options {
@@ -29,58 +29,32 @@ impl Options {
         deadline: None,
         max_hint: None,
         ignore_hints: false,
-        rule: None,
-        function: None,
+        independent: false,
     };
-}
 
-/// A schedule or a `rerun` function, without its closures.
-#[derive(Clone, Copy, Debug)]
-#[expect(missing_docs)]
-pub struct Site<'a> {
-    pub policy: &'a Policy,
-    pub options: &'a Options,
-    pub clock: Clock,
-}
-
-impl Site<'_> {
-    /// A rule may gain a `within` while the first attempt runs.
-    #[inline]
-    pub(super) fn needs_start_time(&self) -> bool {
-        let Options { reset_after, deadline, rule, .. } = self.options;
-        self.policy.is_timed() || reset_after.is_some() || deadline.is_some() || rule.is_some()
+    pub(super) fn hints(&self) -> Hints {
+        if self.ignore_hints { Hints::Ignored } else { Hints::Honoured(self.max_hint.map(nanos)) }
     }
 }
 
-/// Where a call's policy comes from.
-#[derive(Clone, Copy, Debug)]
-pub enum Source<'a> {
-    /// It has its own.
-    Policy(&'a Policy),
-    /// The rules choose one after each failure.
-    Rules(&'a Operation<'a>),
-}
-
-/// All that a decision needs besides the failure.
+/// What a schedule, a `rerun` function or an operation brings to the decision on one failure.
 #[derive(Clone, Copy)]
-#[expect(missing_docs)]
 pub struct Plan<'a> {
-    pub source: Source<'a>,
-    pub options: &'a Options,
-    pub clock: Clock,
-    pub budget: Option<&'a Budget>,
-    pub observer: Option<&'a dyn Fn(&Event)>,
-}
-
-impl<'a> From<Site<'a>> for Plan<'a> {
-    #[inline]
-    fn from(Site { policy, options, clock }: Site<'a>) -> Self {
-        Self { source: Source::Policy(policy), options, clock, budget: None, observer: None }
-    }
+    /// The policy to follow, or why there is none.
+    pub(crate) policy: Result<&'a Policy, &'a Reason>,
+    /// The rule that was chosen, if any.
+    pub(crate) rule: Option<&'a NamedPolicy>,
+    /// The properties of the failure, and of what was called.
+    pub(crate) subject: &'a dyn Lookup,
+    pub(crate) name: &'a dyn Fn() -> CallName,
+    pub(crate) options: &'a Options,
+    pub(crate) clock: Clock,
+    pub(crate) budget: Option<&'a Budget>,
+    pub(crate) observer: Option<&'a dyn Fn(&Decision<'_>)>,
 }
 
 impl fmt::Debug for Plan<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Plan").field("source", &self.source).finish_non_exhaustive()
+        f.debug_struct("Plan").field("policy", &self.policy).finish_non_exhaustive()
     }
 }

@@ -1,78 +1,65 @@
 //! The state of a call that has failed at least once.
 
-use super::ledger::Ledger;
+use super::Description;
 use crate::{
-    Policy,
-    runtime::time::{Clock, Moment, Timer},
-    step::{cursor::Cursor, sequence::Stall},
+    NamedPolicy, Properties,
+    decide::State,
+    model::Nanos,
+    runtime::{
+        budget::Fare,
+        context::ledger::Ledger,
+        time::{Clock, Moment, Timer},
+    },
 };
-use std::{sync::Arc, time::Duration};
-
-/// Bounds a call that outlives very many edits of its rule.
-const MAX_TRACKS: usize = 64;
+use std::sync::Arc;
 
 #[derive(Debug, Default)]
 pub(super) struct Progress {
-    pub ledger: Arc<Ledger>,
-    pub failures: u32,
-    /// Hedges that no failure led to. With `failures`, they number the attempts.
-    pub early_hedges: u32,
-    /// Retries and hedges since the policy last started afresh, under any rule.
-    pub retries: u32,
-    /// When the latest attempt began. Kept for `reset_after` only.
+    pub state: State,
+    /// The rule that `state` has been following.
+    pub rule: Option<NamedPolicy>,
+    /// The attempts that have failed, and the hedges that no failure led to.
+    pub attempts: u32,
+    /// When the latest retry began. It is kept only where an option needs it.
     pub attempt_started: Option<(Clock, Moment)>,
-    /// The end of a hint that one attempt of a hedged call was given.
-    pub held_until: Option<Moment>,
+    pub attempt_took: Nanos,
+    /// The running attempt was cancelled at its timeout.
     pub timed_out: bool,
-    pub stall: Stall,
-    pub wait: Duration,
+
+    pub ledger: Option<Arc<Ledger>>,
+    /// Whether an enclosing layer allows this call a single attempt.
+    pub is_cut_short: bool,
+    /// The clock to time it by, if the next attempt is to cut the calls inside it short.
+    pub cuts_on: Option<Clock>,
+    /// The end of a hint that one attempt of a hedged call was given, on the async clock.
+    pub held_until: Option<Moment>,
+
+    pub wait: Nanos,
     pub timer: Option<Timer>,
-    pub tracks: Vec<Track>,
+    /// While a halt holds the call: what to test halts against.
+    pub paused_on: Option<Properties>,
+    pub meter: Meter,
+    /// What the options said of the last failure, in case its retry is skipped.
+    pub description: Option<Description>,
 }
 
-/// How far one policy has run in this call.
-#[derive(Clone, Debug)]
-pub(super) struct Track {
-    policy: Policy,
-    cursor: Cursor,
-    /// The call's retries that `cursor` has counted.
-    counted: u32,
+/// Where the call's latest retry stands with an adaptive budget.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Meter {
+    /// The budget has no say in it.
+    #[default]
+    Off,
+    /// It is judged when its wait is over. The number is the budget's successes at the failure.
+    Waiting(Clock, u64),
+    Skipped(u64),
+    Sent(Fare),
 }
 
-impl Progress {
-    /// The cursor of `policy`, for one step, after catching up with the retries made under other
-    /// rules. So neither an edit nor alternating failures restart the count.
-    pub fn cursor(&mut self, policy: &Policy) -> &mut Cursor {
-        let known = self.tracks.iter().rposition(|track| track.policy == *policy);
-        let at = known.unwrap_or_else(|| {
-            if self.tracks.len() == MAX_TRACKS {
-                self.tracks.remove(0);
-            }
-            self.tracks.push(Track {
-                policy: policy.clone(),
-                cursor: Cursor::new(policy),
-                counted: 0,
-            });
-            self.tracks.len() - 1
-        });
-        let track = &mut self.tracks[at];
-        if self.retries > track.counted {
-            track.cursor.skip(policy, self.retries - track.counted);
-        }
-        track.counted = self.retries.saturating_add(1);
-        &mut track.cursor
-    }
-
-    pub fn start_afresh(&mut self) {
-        self.tracks.clear();
-        self.retries = 0;
-        self.stall = Stall::default();
-        self.ledger.restore_all();
-    }
-
-    pub fn note_attempt_start(&mut self) {
-        if let Some((clock, started)) = &mut self.attempt_started {
-            *started = clock.now();
+/// An attached task can outlive the call, and must then be free of it.
+impl Drop for Progress {
+    fn drop(&mut self) {
+        if let Some(ledger) = &self.ledger {
+            ledger.close();
         }
     }
 }

@@ -8,13 +8,14 @@ mod outcome;
 pub use super::golem::fit;
 pub use super::{
     context::Override,
-    engine::{Call, Options, Site, View},
+    drive::{Place, Site, Unbudgeted},
+    engine::{Call, Options, View},
     time::Clock,
 };
 pub use crate::__on_golem as on_golem;
 pub use dispatch::{Described, Tested, Untested, classifier_of};
 pub use fields::{FieldHint, FieldStatus, FieldValue};
-pub use outcome::Outcome;
+pub use outcome::{Outcome, funded};
 
 use crate::{NamedPolicy, Policy, TimedOut};
 use std::ops::Deref;

@@ -4,14 +4,18 @@ use super::{Call, Site, dispatch};
 use crate::{
     Budget, Event, Hedge, NotReady, Properties,
     runtime::{
-        engine::View,
-        hedge::{Expired, drive_hedged},
-        schedule::{
-            AnyError, HintFrom, Hooks, OnEvent, OnRetry, Until, When, WithBudget, WithProperties,
+        drive::{
+            self, AnyError, Expired, FollowRule, Funding, HintFrom, Hooks, Keep, OnEvent, OnRetry,
+            Scheduled, Until, When, WithBudget, WithProperties,
         },
+        engine::View,
     },
 };
-use std::{marker::PhantomData, ops::Deref, time::Duration};
+use std::{
+    marker::PhantomData,
+    ops::{ControlFlow, Deref},
+    time::Duration,
+};
 
 /// A `Result`, under any alias.
 #[diagnostic::on_unimplemented(
@@ -102,10 +106,10 @@ impl<R, T, E, H, A> Outcome<R, T, E, H, A> {
         self.with(AnyError)
     }
 
-    /// The `budget` key.
+    /// The `rule` key.
     #[inline]
-    pub fn budget(self, budget: &Budget) -> Outcome<R, T, E, (H, WithBudget<&Budget>), A> {
-        self.with(WithBudget(budget))
+    pub fn rule(self, name: &'static str) -> Outcome<R, T, E, (H, FollowRule), A> {
+        self.with(FollowRule(name))
     }
 
     #[inline]
@@ -121,11 +125,30 @@ impl<R, T, E, H, A> Outcome<R, T, E, H, A> {
 }
 
 impl<R: IsResult<Value = T, Error = E>, T, E, H: Hooks<T, E>> Outcome<R, T, E, H> {
-    /// See [`Call::settle`].
+    /// Judges the attempt. `Some` is the function's result; after `None`, wait and try again.
     #[inline]
-    pub fn settle(self, call: &mut Call, site: &Site<'_>, view: fn(&E) -> View<'_>) -> Option<R> {
-        call.settle(site, &self.hooks, view, self.result).map(R::from_result)
+    pub fn settle<B: Funding>(
+        self,
+        call: &mut Call,
+        site: &Site<'_>,
+        view: fn(&E) -> View<'_>,
+        (funding, kept): (B, &mut B::Kept<R>),
+    ) -> Option<R> {
+        let terms = (&self.hooks, funding.budget());
+        match drive::settle(call, || *site, terms, view, self.result, Call::decide) {
+            ControlFlow::Break(result) => Some(R::from_result(result)),
+            ControlFlow::Continue(error) => {
+                *kept = Keep::keep(call, R::from_result(Err(error)));
+                None
+            }
+        }
     }
+}
+
+/// The `budget` key.
+#[inline]
+pub fn funded(budget: &Budget) -> WithBudget<&Budget> {
+    WithBudget(budget)
 }
 
 impl<R, T, E, H> Deref for Outcome<R, T, E, H> {
@@ -139,7 +162,7 @@ impl<R, T, E, H> Deref for Outcome<R, T, E, H> {
 impl<R, T, E> Declared<R, T, E> {
     /// Method lookup gets here only past an option that does not fit. That has drawn a compile
     /// error at its own place, and this keeps it from drawing a second one.
-    pub fn settle(&self, _: &mut Call, _: &Site<'_>, _: fn(&E) -> View<'_>) -> Option<R> {
+    pub fn settle<B: Funding>(&self, _: &mut Call, _: &Site<'_>, _: fn(&E) -> View<'_>, _: (B, &mut B::Kept<R>)) -> Option<R> {
         unreachable!("a program that calls this does not compile")
     }
 }
@@ -166,13 +189,14 @@ impl<R, T, E, H: Hooks<T, E>, A: Fn() -> F, F: Future<Output = R>> Outcome<R, T,
         site: &Site<'_>,
         view: fn(&E) -> View<'_>,
         expired: Expired<T, E>,
+        funding: impl Funding,
     ) -> R
     where
         R: IsResult<Value = T, Error = E>,
     {
-        let attempt = || async { (self.result)().await.into_result() };
-        let Site { policy, options, .. } = *site;
-        let call = drive_hedged(hedge, policy, options, &self.hooks, view, expired, attempt);
-        R::from_result(call.await)
+        let attempt = |_| async { (self.result)().await.into_result() };
+        let (Site { policy, options, place, .. }, hooks) = (*site, &self.hooks);
+        let judge = Scheduled { policy, place, options, hooks, funding, view, timing: expired };
+        R::from_result(hedge.race(judge, true, attempt).await)
     }
 }

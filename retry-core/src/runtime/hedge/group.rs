@@ -80,8 +80,8 @@ impl<'a> Group<'a> {
 
     /// The delay has passed. True if a hedge is to start.
     #[cold]
-    pub fn after_delay(&mut self, call: &mut Call, plan: Plan<'_>) -> bool {
-        self.ask(call, plan, None, false).is_some()
+    pub fn after_delay(&mut self, call: &mut Call, plan: &Plan<'_>, slow: &Failure<'_>) -> bool {
+        self.ask(call, plan, slow, false).is_some()
     }
 
     /// An attempt has failed. The wait is `Some` if another attempt follows from that.
@@ -89,20 +89,22 @@ impl<'a> Group<'a> {
     pub fn after_failure(
         &mut self,
         call: &mut Call,
-        plan: Plan<'_>,
+        plan: &Plan<'_>,
         failure: &Failure<'_>,
         others_run: bool,
     ) -> (Sequel, Option<Duration>) {
-        if !failure.is_transient() {
+        if call.follows_skip() {
+            // The group has dealt with this failure already.
+        } else if !failure.is_transient() {
             // It is an answer, as a 404 is. An outage's quick failures say nothing of latency.
             self.measure();
         } else if others_run {
             // Asked even past the cap, so that the call learns of a hint.
-            let wait = self.ask(call, plan, Some(failure), false);
+            let wait = self.ask(call, plan, failure, false);
             return (if wait.is_some() { Sequel::Hedge } else { Sequel::RunOn }, wait);
         } else if self.hedges_left > 0 {
             // Where there are retries, it is they that wait out a hint.
-            let wait = self.ask(call, plan, Some(failure), !self.retries);
+            let wait = self.ask(call, plan, failure, !self.retries);
             if wait.is_some() {
                 self.began_with_hedge = true;
                 return (Sequel::End, wait);
@@ -116,8 +118,8 @@ impl<'a> Group<'a> {
     fn ask(
         &mut self,
         call: &mut Call,
-        plan: Plan<'_>,
-        failure: Option<&Failure<'_>>,
+        plan: &Plan<'_>,
+        failure: &Failure<'_>,
         may_wait: bool,
     ) -> Option<Duration> {
         let Hedge { budget, counters, .. } = self.hedge;

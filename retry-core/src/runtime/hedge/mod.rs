@@ -1,21 +1,14 @@
 //! [`Hedge`]: a second attempt beside a slow one.
 //!
 //! `race.rs` runs the attempts of one call, `group.rs` says when the next may start, and asks the
-//! engine's decision whether it may. A hedge alone (`alone.rs`), under a schedule (`scheduled.rs`)
-//! and in an adapter (`managed.rs`) differ only in who judges an outcome.
+//! engine's decision whether it may.
 
-mod alone;
 mod attempts;
 mod group;
 mod latency;
-mod managed;
 mod race;
-mod scheduled;
 mod stats;
 
-pub use alone::Hedged;
-pub use managed::Managed;
-pub use scheduled::{Expired, drive_hedged};
 pub use stats::HedgeStats;
 
 use super::Budget;

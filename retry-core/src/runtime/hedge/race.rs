@@ -1,91 +1,96 @@
 //! The loop of a hedged call.
 
 use super::{
+    Hedge,
     attempts::{Attempts, Ended},
     group::{Group, Sequel},
 };
 use crate::{
     model::nanos,
     runtime::{
-        engine::{Call, Failure, Plan},
+        drive::{Judge, Keep},
+        engine::Call,
         time::{Clock, Moment, Timer},
     },
 };
 use std::{
     future::poll_fn,
+    ops::ControlFlow,
     pin::{Pin, pin},
     task::{Context, Poll, ready},
-    time::Duration,
 };
 
-/// Judges the outcomes of a call's attempts.
-pub(super) trait Referee<O> {
-    /// The outcome of an attempt that runs out of time, if attempts can.
-    fn expired(&self) -> Option<fn() -> O> {
-        None
-    }
-
-    /// The time that each attempt has.
-    fn timeout(&self) -> Option<Duration> {
-        None
-    }
-
-    /// As [`Call::settle`], with `decide` in the place of [`Call::decide`].
-    fn settle(
-        &self,
-        call: &mut Call,
-        outcome: O,
-        decide: impl FnOnce(&mut Call, Plan<'_>, &Failure<'_>) -> Option<Duration>,
-    ) -> Option<O>;
-
-    /// Lends the plan for a hedge that no failure has led to.
-    fn with_plan<R>(&self, act: impl FnOnce(Plan<'_>) -> R) -> R;
-}
-
-/// One hedged call. `attempt` makes each attempt's future.
-pub(super) struct Race<'a, R, A> {
-    pub group: Group<'a>,
-    pub call: &'a mut Call,
-    pub referee: R,
-    pub attempt: A,
-}
-
-impl<'a, R, A, F> Race<'a, R, A>
-where
-    R: Referee<F::Output>,
-    A: FnMut(Moment) -> F,
-    F: Future,
-{
-    /// Runs one group of attempts after another, until the call has its result.
-    #[expect(clippy::manual_async_fn, reason = "an `async fn` would keep two copies of `self`")]
+impl Hedge {
+    /// Runs one group of attempts after another, until the call has its result. Without `retries`,
+    /// only a hedge can follow a failure. `attempt` is given the call's deadline.
+    #[expect(clippy::manual_async_fn, reason = "an `async fn` would keep two copies of the judge")]
     #[inline]
-    pub fn run(mut self) -> impl Future<Output = F::Output> + use<'a, R, A, F> {
+    pub(crate) fn race<J: Judge<F::Output>, F: Future>(
+        &self,
+        judge: J,
+        retries: bool,
+        mut attempt: impl FnMut(Moment) -> F,
+    ) -> impl Future<Output = F::Output> {
         async move {
+            let (call, group) = (judge.start(Clock::Async), Group::new(self, retries));
+            let mut race = Race { group, call, judge: &judge, attempt: &mut attempt };
+            let mut kept = J::Kept::default();
             loop {
+                match judge.skipped(&mut race.call, &mut kept).map(|it| race.settle(it, false).1) {
+                    Some(ControlFlow::Break(result)) => return result,
+                    Some(ControlFlow::Continue(failed)) => kept = J::keep(&mut race.call, failed),
+                    None => {}
+                }
                 // The losers are dropped with this block: before the wait, and before the return.
-                {
-                    self.group.begin();
-                    let expires = self.expiry(self.group.started);
-                    let mut attempts = pin!(Attempts::new(self.start_attempt(), expires));
+                if kept.get_mut().is_none() {
+                    race.group.begin();
+                    let expires = race.expiry(race.group.started);
+                    let mut attempts = pin!(Attempts::new(race.start_attempt(), expires));
                     let mut alarm = Alarm(None);
-                    let group = poll_fn(|cx| self.poll_group(attempts.as_mut(), &mut alarm, cx));
-                    if let Some(result) = group.await {
-                        return result;
+                    match poll_fn(|cx| race.poll_group(attempts.as_mut(), &mut alarm, cx)).await {
+                        ControlFlow::Break(result) => return result,
+                        ControlFlow::Continue(failed) => kept = J::keep(&mut race.call, failed),
                     }
                 }
-                self.call.wait().await;
+                poll_fn(|cx| judge.poll_wait(&mut race.call, &mut kept, cx)).await;
             }
         }
     }
+}
 
-    /// `Some` is the call's result; after `None`, wait and start another group.
+/// One hedged call.
+struct Race<'a, J, A> {
+    group: Group<'a>,
+    call: Call,
+    judge: &'a J,
+    attempt: &'a mut A,
+}
+
+impl<J: Judge<F::Output>, A: FnMut(Moment) -> F, F: Future> Race<'_, J, A> {
+    /// Judges one outcome. The sequel is `None` for a success.
+    #[inline]
+    fn settle(
+        &mut self,
+        outcome: F::Output,
+        others_run: bool,
+    ) -> (Option<Sequel>, ControlFlow<F::Output, J::Failed>) {
+        let mut sequel = None;
+        let step = self.judge.settle(&mut self.call, Clock::Async, outcome, |call, plan, failure| {
+            let (next, wait) = self.group.after_failure(call, plan, failure, others_run);
+            sequel = Some(next);
+            wait
+        });
+        (sequel, step)
+    }
+
+    /// Runs the group until the call has its result, or must wait and start another.
     #[inline]
     fn poll_group(
         &mut self,
         mut attempts: Pin<&mut Attempts<F>>,
         alarm: &mut Alarm,
         cx: &mut Context<'_>,
-    ) -> Poll<Option<F::Output>> {
+    ) -> Poll<ControlFlow<F::Output, J::Failed>> {
         loop {
             let (ended, outcome) = match self.call.run_timed(|| attempts.as_mut().take_finished(cx))
             {
@@ -96,12 +101,7 @@ where
                 },
             };
             let others_run = !attempts.is_empty();
-            let mut sequel = None;
-            let result = self.referee.settle(self.call, outcome, |call, plan, failure| {
-                let (next, wait) = self.group.after_failure(call, plan, failure, others_run);
-                sequel = Some(next);
-                wait
-            });
+            let (sequel, step) = self.settle(outcome, others_run);
             match sequel {
                 None => self.group.succeeded(matches!(ended, Ended::Hedge(_))),
                 Some(Sequel::End) => {}
@@ -115,7 +115,7 @@ where
                 self.call
                     .run_timed(|| attempts.count_losers(ended, &self.group.hedge.counters, cx));
             }
-            return Poll::Ready(result);
+            return Poll::Ready(step);
         }
     }
 
@@ -128,11 +128,11 @@ where
     ) -> Poll<Option<(Ended, F::Output)>> {
         let expiry = attempts.next_expiry();
         ready!(alarm.poll_until(expiry.min(self.group.next_hedge), cx));
-        if let Some(expired) = self.referee.expired().filter(|_| expiry <= self.group.next_hedge) {
+        if let Some(expired) = self.judge.expired().filter(|_| expiry <= self.group.next_hedge) {
             self.call.note_timed_out();
             return Poll::Ready(Some((attempts.cancel_oldest(), expired())));
         }
-        if self.referee.with_plan(|plan| self.group.after_delay(self.call, plan)) {
+        if self.judge.plan_for_slow(|plan, slow| self.group.after_delay(&mut self.call, plan, slow)) {
             self.start_hedge(attempts);
         }
         Poll::Ready(None)
@@ -152,10 +152,10 @@ where
 
     #[inline]
     fn expiry(&self, started: Moment) -> Moment {
-        if self.referee.expired().is_none() {
+        if self.judge.expired().is_none() {
             return Moment::NEVER;
         }
-        let timeout = self.referee.timeout();
+        let timeout = self.judge.timeout();
         timeout.map_or(Moment::NEVER, |it| started.plus(nanos(it))).min(self.call.deadline())
     }
 }

@@ -9,7 +9,7 @@ use crate::{
     runtime::context::frame::{self, Entry},
 };
 
-fn with_registry<R>(act: impl FnOnce(&Registry) -> R) -> R {
+pub(super) fn with_registry<R>(act: impl FnOnce(&Registry) -> R) -> R {
     act(frame::registry().as_ref().unwrap_or_else(|| Registry::global()))
 }
 

@@ -1,7 +1,7 @@
 //! Named rules in tiers, and the choice among them.
 
 mod current;
-mod halt;
+pub(super) mod halt;
 mod offer;
 mod select;
 mod sieve;
@@ -9,6 +9,7 @@ mod sieve;
 mod source;
 mod subject;
 mod tiers;
+pub(super) mod tuned;
 #[cfg(feature = "manifest")]
 pub mod trace;
 #[cfg(feature = "watch")]

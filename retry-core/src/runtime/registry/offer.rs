@@ -15,7 +15,11 @@ pub(super) fn is_offered(rule: &NamedPolicy, subject: &Subject<'_>) -> bool {
     if subject.get(&Prop::ERROR_TYPE).is_some_and(|kind| kind.as_text() == Some("transient")) {
         return true;
     }
-    let is_retryable_status = matches!(Predicate::transient().truth(subject), Truth::Known(true));
+    interest(rule, subject).unwrap_or_else(|| is_transient(subject))
+}
+
+/// Whether `rule` asks for the failure. `None` if it tests nothing about failures.
+pub(super) fn interest(rule: &NamedPolicy, subject: &Subject<'_>) -> Option<bool> {
     let (mut asks, mut tests_failure) = (false, false);
     let mut look_at = |predicate: &Predicate| {
         predicate.visit_tests(false, &mut |node, negated| match node {
@@ -25,14 +29,18 @@ pub(super) fn is_offered(rule: &NamedPolicy, subject: &Subject<'_>) -> bool {
             }
             PredicateNode::Transient => {
                 tests_failure = true;
-                asks |= is_retryable_status && !negated;
+                asks |= is_transient(subject) && !negated;
             }
             _ => {}
         });
     };
     look_at(rule.applicability());
     rule.strategy().visit_filters(&mut look_at);
-    asks || is_retryable_status && !tests_failure
+    tests_failure.then_some(asks)
+}
+
+fn is_transient(subject: &Subject<'_>) -> bool {
+    matches!(Predicate::transient().truth(subject), Truth::Known(true))
 }
 
 /// A test asks for a failure by naming its `error-type`, or by looking at another property that

@@ -4,7 +4,6 @@ use super::{Subject, offer::is_offered, tiers::Snapshot};
 use crate::{
     Classify, Mismatch, NamedPolicy, Policy, Predicate,
     constant::{self, Rule, wrap},
-    model::Halt,
     runtime::target::Target,
     step::Truth,
 };
@@ -79,11 +78,8 @@ impl Rules {
         self.in_order().map(|(rule, _)| rule.name().to_owned()).collect()
     }
 
-    pub fn is_halted(&self, subject: &Subject<'_>) -> bool {
-        self.halts(subject).next().is_some()
-    }
-
-    pub(super) fn halts(&self, subject: &Subject<'_>) -> impl Iterator<Item = &Halt> {
+    #[cfg(feature = "manifest")]
+    pub(super) fn halts(&self, subject: &Subject<'_>) -> impl Iterator<Item = &crate::model::Halt> {
         self.snapshot.halts.iter().filter(|halt| halt.stops(subject))
     }
 

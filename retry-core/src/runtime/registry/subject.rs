@@ -9,8 +9,6 @@ pub(crate) struct Subject<'a> {
     pub(in crate::runtime) target: Option<Target<'a>>,
     /// What the operation adds about its target.
     pub extra: &'a Properties,
-    /// The name of a `rerun` function.
-    pub function: Option<&'a str>,
     pub failure: &'a dyn Classify,
     /// Nearly every rule tests one of these, so the failure is asked once.
     status_code: OnceCell<Option<Value<'a>>>,
@@ -23,15 +21,10 @@ impl<'a> Subject<'a> {
         Self {
             target: None,
             extra: const { &Properties::new() },
-            function: None,
             failure,
             status_code: OnceCell::new(),
             error_type: OnceCell::new(),
         }
-    }
-
-    pub fn host(&self) -> Option<&str> {
-        self.target.as_ref()?.host()
     }
 
     /// Whether a test of `prop` is one about the failure, as opposed to the operation's target.
@@ -51,9 +44,6 @@ impl Lookup for Subject<'_> {
         let cached = match prop.builtin() {
             Some(Builtin::StatusCode) => &self.status_code,
             Some(Builtin::ErrorType) => &self.error_type,
-            Some(Builtin::Function) => {
-                return self.supplied(prop.name()).or(self.function.map(Value::text));
-            }
             builtin => {
                 return match builtin.and_then(|builtin| self.target.as_ref()?.get(builtin)) {
                     None => self.supplied(prop.name()),

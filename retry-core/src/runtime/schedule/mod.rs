@@ -1,25 +1,25 @@
 //! [`Schedule`], and the types that its options add to it. They are seldom named.
 
-mod hooks;
+mod classifier;
+mod fallback;
+mod hedged;
 mod options;
-mod retrying;
-mod state;
+mod settings;
 
-pub use hooks::{
-    AnyError, HintFrom, Hooks, OnEvent, OnRetry, Until, When, WithBudget, WithProperties,
+pub use super::drive::{
+    AnyError, Funding, HintFrom, Hooks, OnEvent, OnRetry, Timed, Timing, Unbudgeted, Until, Untimed,
+    When, WithBudget, WithProperties,
 };
-pub use state::{
-    Blocking, ByClassify, ByOption, Classifier, Timed, Timing, Unhedged, Untimed, WithHedge,
-};
+pub use classifier::{ByClassify, ByClosure, ByOption, Classifier, Fits};
+pub use fallback::Fallback;
+pub use hedged::Hedged;
+pub use settings::{Blocking, Hedging, OnlyHedge, Unhedged, WithHedge};
 
-use super::{
-    engine::{Call, Options, Site},
-    hedge::{Hedge, drive_hedged},
-    time::Clock,
-};
+use super::drive::{self, Judge, NoOptions, Retrying, Scheduled};
 use crate::{Classify, Fault, Policy};
-use retrying::retrying;
-use std::{borrow::Borrow, marker::PhantomData};
+use fallback::{Fallbacks, HasSettings};
+use settings::Settings;
+use std::{ops::Deref, panic::Location};
 
 /// A policy with options, ready to retry your own code.
 ///
@@ -44,12 +44,18 @@ use std::{borrow::Borrow, marker::PhantomData};
 /// schedule in a struct, keep the [`Policy`] and add the options where you call it: that is cheap.
 #[derive(Clone, Debug)]
 #[must_use = "a schedule does nothing until `retry` or `retry_async` is called"]
-pub struct Schedule<H = (), C = ByClassify, M = Untimed, G = Unhedged> {
-    policy: Policy,
-    options: Options,
-    hooks: H,
-    hedge: G,
-    state: PhantomData<(C, M)>,
+pub struct Schedule<H = (), C = ByClassify, M = Untimed, G = Unhedged, B = Unbudgeted>(
+    Fallbacks<Settings<H, M, G, B>, C>,
+);
+
+/// For errors without `Classify`, whose `retry` and `retry_async` are those of a [`Fallback`].
+impl<H, E, M, G, B> Deref for Schedule<H, ByClosure<E>, M, G, B> {
+    type Target = Fallbacks<Settings<H, M, G, B>, ByClosure<E>>;
+
+    #[inline]
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
 }
 
 impl Policy {
@@ -62,13 +68,7 @@ impl Policy {
     #[track_caller]
     pub fn schedule(&self) -> Schedule {
         self.expect_valid();
-        Schedule {
-            policy: self.clone(),
-            options: Options::NONE,
-            hooks: (),
-            hedge: Unhedged,
-            state: PhantomData,
-        }
+        Schedule(Fallbacks::new(Settings::new(self.clone())))
     }
 
     /// [`schedule`](Self::schedule) for a policy built from values that may be bad.
@@ -90,8 +90,9 @@ impl Policy {
     ///
     /// If the policy is invalid, which a literal or a parsed one never is.
     #[inline]
+    #[track_caller]
     pub fn retry<T, E: Classify>(&self, attempt: impl FnMut() -> Result<T, E>) -> Result<T, E> {
-        drive::<_, _, ByClassify>(self, &Options::NONE, &(), attempt)
+        drive::blocking(&self.judge(), attempt)
     }
 
     /// [`Schedule::retry_async`] with no options.
@@ -104,15 +105,34 @@ impl Policy {
     ///
     /// If the policy is invalid, which a literal or a parsed one never is.
     #[inline]
+    #[track_caller]
     pub fn retry_async<T, E, F>(
         &self,
-        attempt: impl FnMut() -> F,
+        mut attempt: impl FnMut() -> F,
     ) -> impl Future<Output = Result<T, E>>
     where
         E: Classify,
         F: Future<Output = Result<T, E>>,
     {
-        retrying::<T, E, ByClassify, Untimed, _, _, F>(self, &Options::NONE, &(), attempt)
+        Retrying::new(self.judge(), move |_| attempt())
+    }
+
+    /// The judge of a call with no options.
+    #[inline]
+    #[track_caller]
+    fn judge<T, E: Classify>(
+        &self,
+    ) -> impl Judge<Result<T, E>, Kept = (), Failed = E, Expiry = <Untimed as Timing<T, E>>::Expiry>
+    {
+        Scheduled {
+            policy: self,
+            place: Location::caller(),
+            options: NoOptions,
+            hooks: (),
+            funding: Unbudgeted,
+            view: ByClassify::view,
+            timing: Untimed,
+        }
     }
 
     #[inline]
@@ -129,25 +149,24 @@ impl Policy {
     }
 }
 
-impl<H, C, M, G> Schedule<H, C, M, G> {
+impl<H, C: Fits, M, G, B: Funding> Schedule<H, C, M, G, B> {
     /// Runs `attempt` until it succeeds or the policy gives up, sleeping in between.
     ///
     /// # Errors
     ///
     /// The last attempt's error, unchanged.
     #[inline]
+    #[track_caller]
     pub fn retry<T, E>(&self, attempt: impl FnMut() -> Result<T, E>) -> Result<T, E>
     where
         H: Hooks<T, E>,
         C: Classifier<E>,
-        M: Blocking,
+        M: Timing<T, E> + Blocking,
         G: Blocking,
     {
-        drive::<_, _, C>(&self.policy, &self.options, &self.hooks, attempt)
+        drive::blocking(&self.0.settings().judge::<T, E, C>(), attempt)
     }
-}
 
-impl<H, C, M> Schedule<H, C, M> {
     /// [`retry`](Self::retry) for async code.
     ///
     /// It works on any executor: inside Tokio on its clock, paused time included. Even a zero wait
@@ -155,7 +174,7 @@ impl<H, C, M> Schedule<H, C, M> {
     ///
     /// # Errors
     ///
-    /// The last attempt's error, unchanged.
+    /// The error of the attempt that ended the call, unchanged.
     ///
     /// ```
     /// # #[tokio::main(flavor = "current_thread", start_paused = true)] async fn main() {
@@ -165,6 +184,7 @@ impl<H, C, M> Schedule<H, C, M> {
     /// # }
     /// ```
     #[inline]
+    #[track_caller]
     pub fn retry_async<T, E, F>(
         &self,
         attempt: impl FnMut() -> F,
@@ -174,48 +194,8 @@ impl<H, C, M> Schedule<H, C, M> {
         H: Hooks<T, E>,
         C: Classifier<E>,
         M: Timing<T, E>,
+        G: Hedging,
     {
-        retrying::<T, E, C, M, _, _, F>(&self.policy, &self.options, &self.hooks, attempt)
-    }
-}
-
-impl<H, C, M, B: Borrow<Hedge>> Schedule<H, C, M, WithHedge<B>> {
-    /// Runs `attempt` with [hedges](Self::hedged) and retries, until one succeeds or the policy
-    /// gives up.
-    ///
-    /// # Errors
-    ///
-    /// The error of the attempt that ended the call, unchanged.
-    #[inline]
-    pub fn retry_async<T, E, F>(
-        &self,
-        attempt: impl FnMut() -> F,
-    ) -> impl Future<Output = Result<T, E>>
-    where
-        F: Future<Output = Result<T, E>>,
-        H: Hooks<T, E>,
-        C: Classifier<E>,
-        M: Timing<T, E>,
-    {
-        let Self { policy, options, hooks, hedge, .. } = self;
-        drive_hedged(hedge.0.borrow(), policy, options, hooks, C::view, M::EXPIRED, attempt)
-    }
-}
-
-#[inline]
-fn drive<T, E, C: Classifier<E>>(
-    policy: &Policy,
-    options: &Options,
-    hooks: &impl Hooks<T, E>,
-    mut attempt: impl FnMut() -> Result<T, E>,
-) -> Result<T, E> {
-    let site = Site { policy, options, clock: Clock::Blocking };
-    let mut call = Call::start(&site, hooks);
-    loop {
-        let outcome = call.run(&mut attempt);
-        if let Some(result) = call.settle(&site, hooks, C::view, outcome) {
-            return result;
-        }
-        call.sleep();
+        self.0.settings().hedging.drive(self.0.settings().judge::<T, E, C>(), attempt)
     }
 }

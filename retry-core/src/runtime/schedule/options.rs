@@ -1,22 +1,21 @@
 //! The options of a [`Schedule`].
 
 use super::{
-    AnyError, ByOption, HintFrom, OnEvent, OnRetry, Schedule, Timed, Until, When, WithBudget,
-    WithHedge, WithProperties,
+    AnyError, ByClosure, ByOption, Fallbacks, HintFrom, OnEvent, OnRetry, Schedule, Settings, Timed,
+    Until, When, WithBudget, WithHedge, WithProperties,
 };
 use crate::{
     Hedge, Properties,
-    runtime::{Budget, Event},
+    runtime::{Budget, Event, engine::Options},
 };
-use std::{borrow::Borrow, marker::PhantomData, time::Duration};
+use std::{borrow::Borrow, time::Duration};
 
-impl<H, C, M, G> Schedule<H, C, M, G> {
+impl<H, C, M, G, B> Schedule<H, C, M, G, B> {
     /// Judges errors with a closure: true means transient, and false permanent. It judges a timeout's
     /// error too.
     ///
-    /// An error of a type that this crate knows, such as `io::Error` or `Box<dyn Error>`, keeps its
-    /// hint and stays permanent if it was. The [`Classify`](crate::Classify) of your own type is
-    /// not asked.
+    /// An error keeps its hint, and stays permanent if its [`Classify`](crate::Classify) or one of its
+    /// sources says so. Write the error's type on the closure.
     ///
     /// ```
     /// # use std::io;
@@ -28,12 +27,13 @@ impl<H, C, M, G> Schedule<H, C, M, G> {
     pub fn when<E, F: Fn(&E) -> bool>(
         self,
         is_transient: F,
-    ) -> Schedule<(H, When<F>), ByOption, M, G> {
+    ) -> Schedule<(H, When<F>), ByClosure<E>, M, G, B> {
         self.hook(When(is_transient))
     }
 
-    /// Takes every error as transient, as `when(|_| true)` would.
-    pub fn any_error(self) -> Schedule<(H, AnyError), ByOption, M, G> {
+    /// Takes every error as transient, other than one that is permanent. It knows the types that an
+    /// `anyhow::Error` would: built-in, derived and registered ones.
+    pub fn any_error(self) -> Schedule<(H, AnyError), ByOption, M, G, B> {
         self.hook(AnyError)
     }
 
@@ -52,7 +52,7 @@ impl<H, C, M, G> Schedule<H, C, M, G> {
     pub fn with_properties<E, F>(
         self,
         describe: F,
-    ) -> Schedule<(H, WithProperties<F>), ByOption, M, G>
+    ) -> Schedule<(H, WithProperties<F>), ByClosure<E>, M, G, B>
     where
         F: Fn(&E) -> Properties,
     {
@@ -63,7 +63,7 @@ impl<H, C, M, G> Schedule<H, C, M, G> {
     ///
     /// The wait is the longer of the policy's and the hint, and a hint is spread upward by up to
     /// 20% so that hinted clients do not wake together. A hint never adds a retry.
-    pub fn hint_from<E, F>(self, hint: F) -> Schedule<(H, HintFrom<F>), C, M, G>
+    pub fn hint_from<E, F>(self, hint: F) -> Schedule<(H, HintFrom<F>), C, M, G, B>
     where
         F: Fn(&E) -> Option<Duration>,
     {
@@ -82,51 +82,57 @@ impl<H, C, M, G> Schedule<H, C, M, G> {
     /// assert_eq!(schedule.retry(|| io::Result::Ok(progress.next().unwrap()))?, 100);
     /// # Ok::<(), io::Error>(())
     /// ```
-    pub fn until<T, F: Fn(&T) -> bool>(self, is_ready: F) -> Schedule<(H, Until<F>), C, M, G> {
+    pub fn until<T, F: Fn(&T) -> bool>(self, is_ready: F) -> Schedule<(H, Until<F>), C, M, G, B> {
         self.hook(Until(is_ready))
     }
 
-    /// Starts the policy afresh after an attempt that lasted `healthy`: for reconnect loops.
-    pub fn reset_after(mut self, healthy: Duration) -> Self {
-        self.options.reset_after = Some(healthy);
-        self
+    /// Starts the policy afresh after an attempt that lasted `healthy`: for reconnect loops. One
+    /// that hung until its timeout, or whose error shows that it made no connection, does not count.
+    pub fn reset_after(self, healthy: Duration) -> Self {
+        self.set(|options| options.reset_after = Some(healthy))
     }
 
     /// Cancels an async attempt after `limit`. That is a transient failure, whose error is
     /// [`TimedOut`](crate::TimedOut), converted.
-    pub fn timeout(mut self, limit: Duration) -> Schedule<H, C, Timed, G> {
-        self.options.timeout = Some(limit);
-        self.map(|hooks| hooks)
+    pub fn timeout(self, limit: Duration) -> Schedule<H, C, Timed, G, B> {
+        self.set(|options| options.timeout = Some(limit)).timed()
     }
 
     /// Ends an async call after `limit`. A running attempt is cancelled as by
     /// [`timeout`](Self::timeout), and no wait starts that would not end in time, here or in the
     /// layers inside.
-    pub fn deadline(mut self, limit: Duration) -> Schedule<H, C, Timed, G> {
-        self.options.deadline = Some(limit);
-        self.map(|hooks| hooks)
+    pub fn deadline(self, limit: Duration) -> Schedule<H, C, Timed, G, B> {
+        self.set(|options| options.deadline = Some(limit)).timed()
     }
 
     /// Gives up at once on a hint that would stretch a wait past `longest`. The default is 60 s
     /// where there is no `within` and no deadline; a hint that passes those always gives up.
-    pub fn max_hint(mut self, longest: Duration) -> Self {
-        self.options.max_hint = Some(longest);
-        self
+    ///
+    /// An endless policy never gives up for a hint. It waits at most `longest`, by default an hour.
+    pub fn max_hint(self, longest: Duration) -> Self {
+        self.set(|options| options.max_hint = Some(longest))
     }
 
     /// Waits as the policy says, whatever the other side asks.
-    pub fn ignore_hints(mut self) -> Self {
-        self.options.ignore_hints = true;
-        self
+    pub fn ignore_hints(self) -> Self {
+        self.set(|options| options.ignore_hints = true)
     }
 
-    /// Pays for each retry from `budget`: a `&Budget` or an `Arc<Budget>`. Each call earns its
-    /// ratio, and a retry that cannot be paid for is not made.
-    pub fn with_budget<B: Borrow<Budget>>(
+    /// Exempts this schedule from the adding up of nested retries: an enclosing layer does not cut
+    /// it short, and its own retries cut short no call inside it.
+    pub fn independent(self) -> Self {
+        self.set(|options| options.independent = true)
+    }
+
+    /// Pays for each retry from `budget`: a `&Budget` or an `Arc<Budget>`. An async call
+    /// then holds its last error through each wait.
+    pub fn with_budget<P: Borrow<Budget>>(
         self,
-        budget: B,
-    ) -> Schedule<(H, WithBudget<B>), C, M, G> {
-        self.hook(WithBudget(budget))
+        budget: P,
+    ) -> Schedule<H, C, M, G, WithBudget<P>> {
+        let Settings { policy, options, hooks, timing, hedging, .. } = self.0.into_settings();
+        let funding = WithBudget(budget);
+        Schedule(Fallbacks::new(Settings { policy, options, hooks, timing, hedging, funding }))
     }
 
     /// Starts another async attempt beside a slow one, as `hedge` says: a `&Hedge` or an
@@ -150,30 +156,35 @@ impl<H, C, M, G> Schedule<H, C, M, G> {
     /// assert_eq!(schedule.retry_async(|| async { io::Result::Ok(7) }).await?, 7);
     /// # Ok(()) }
     /// ```
-    pub fn hedged<B: Borrow<Hedge>>(self, hedge: B) -> Schedule<H, C, M, WithHedge<B>> {
-        let Self { policy, options, hooks, state, .. } = self;
-        Schedule { policy, options, hooks, hedge: WithHedge(hedge), state }
+    pub fn hedged<P: Borrow<Hedge>>(self, hedge: P) -> Schedule<H, C, M, WithHedge<P>, B> {
+        Schedule(Fallbacks::new(self.0.into_settings().with_hedging(WithHedge(hedge))))
     }
 
     /// Calls `observer` with the error and the coming wait, before each retry.
     pub fn on_retry<E, F: Fn(&E, Duration)>(
         self,
         observer: F,
-    ) -> Schedule<(H, OnRetry<F>), C, M, G> {
+    ) -> Schedule<(H, OnRetry<F>), C, M, G, B> {
         self.hook(OnRetry(observer))
     }
 
     /// Calls `observer` for every retry and every give-up.
-    pub fn on_event<F: Fn(&Event)>(self, observer: F) -> Schedule<(H, OnEvent<F>), C, M, G> {
+    pub fn on_event<F: Fn(&Event)>(self, observer: F) -> Schedule<(H, OnEvent<F>), C, M, G, B> {
         self.hook(OnEvent(observer))
     }
 
-    fn hook<N, C2>(self, next: N) -> Schedule<(H, N), C2, M, G> {
-        self.map(|hooks| (hooks, next))
+    fn hook<N, C2>(self, next: N) -> Schedule<(H, N), C2, M, G, B> {
+        Schedule(Fallbacks::new(self.0.into_settings().and(next)))
     }
 
-    fn map<H2, C2, M2>(self, change: impl FnOnce(H) -> H2) -> Schedule<H2, C2, M2, G> {
-        let Self { policy, options, hooks, hedge, .. } = self;
-        Schedule { policy, options, hooks: change(hooks), hedge, state: PhantomData }
+    fn set(self, change: impl FnOnce(&mut Options)) -> Self {
+        let mut settings = self.0.into_settings();
+        change(&mut settings.options);
+        Self(Fallbacks::new(settings))
+    }
+
+    fn timed(self) -> Schedule<H, C, Timed, G, B> {
+        let Settings { policy, options, hooks, hedging, funding, .. } = self.0.into_settings();
+        Schedule(Fallbacks::new(Settings { policy, options, hooks, timing: Timed, hedging, funding }))
     }
 }

@@ -1,5 +1,7 @@
 //! Clocks, sleep and randomness: virtual inside a `VirtualClock`, and the platform's otherwise.
 
+#[cfg(all(feature = "tokio", not(target_family = "wasm")))]
+mod on_tokio;
 #[cfg_attr(target_family = "wasm", path = "wasm.rs")]
 mod platform;
 #[cfg(any(target_family = "wasm", test))]
@@ -59,18 +61,20 @@ impl Clock {
     }
 }
 
-/// A number in `[0, 1)`.
-pub fn random() -> f64 {
-    frame::with_virtual_clock(VirtualClock::random).unwrap_or_else(platform::random)
+/// Random bits, for one decision's jitter.
+pub(super) fn seed() -> u64 {
+    frame::with_virtual_clock(VirtualClock::seed).unwrap_or_else(platform::seed)
+}
+
+/// Blocks the thread.
+pub(super) fn sleep(time: Duration) {
+    frame::with_virtual_clock(|clock| clock.advance(time)).unwrap_or_else(|| platform::sleep(time));
 }
 
 /// Blocks for the wait before a retry.
 pub(super) fn sleep_before_retry(wait: Duration) {
-    let on_virtual_clock = frame::with_virtual_clock(|clock| {
-        clock.record_sleep(wait);
-        clock.advance(wait);
-    });
-    on_virtual_clock.unwrap_or_else(|| platform::sleep(wait));
+    frame::with_virtual_clock(|clock| clock.record_sleep(wait));
+    sleep(wait);
 }
 
 type BoxedTimer = Pin<Box<dyn Future<Output = ()> + Send + Sync>>;

@@ -23,8 +23,8 @@ pub(super) fn now(clock: Clock) -> Moment {
     }
 }
 
-pub(super) fn random() -> f64 {
-    fastrand::f64()
+pub(super) fn seed() -> u64 {
+    fastrand::u64(..)
 }
 
 pub(super) fn sleep(duration: Duration) {
@@ -33,15 +33,15 @@ pub(super) fn sleep(duration: Duration) {
 
 pub(super) fn timer(duration: Duration) -> BoxedTimer {
     #[cfg(feature = "tokio")]
-    if tokio::runtime::Handle::try_current().is_ok() {
-        return Box::pin(tokio::time::sleep(duration));
+    if let Some(timer) = tokio_timer_until(now(Clock::Async).plus(nanos(duration))) {
+        return timer;
     }
     Box::pin(futures_timer::Delay::new(duration))
 }
 
 #[cfg(feature = "tokio")]
 pub(super) fn tokio_timer_until(moment: Moment) -> Option<BoxedTimer> {
-    tokio::runtime::Handle::try_current().ok()?;
-    let instant = ORIGIN.checked_add(Duration::from_nanos(moment.0.try_into().ok()?))?;
-    Some(Box::pin(tokio::time::sleep_until(instant.into())))
+    let distance = Duration::from_nanos(moment.0.unsigned_abs());
+    let end = if moment.0 < 0 { ORIGIN.checked_sub(distance) } else { ORIGIN.checked_add(distance) };
+    super::on_tokio::timer(end?)
 }

@@ -19,12 +19,12 @@ pub(super) fn now(_: Clock) -> Moment {
     Moment(0).plus(nanos(ORIGIN.elapsed()))
 }
 
-pub(super) fn random() -> f64 {
+pub(super) fn seed() -> u64 {
     #[cfg(feature = "golem")]
     if let Some(host) = Host::current() {
-        return fastrand::Rng::with_seed((host.random)()).f64();
+        return (host.random)();
     }
-    fastrand::f64()
+    fastrand::u64(..)
 }
 
 pub(super) fn sleep(duration: Duration) {

@@ -1,16 +1,22 @@
-//! The options that hold a closure or a borrow. Each is a type, so that one not in use costs nothing.
+//! The options that hold a closure. Each is a type, so that one not in use costs nothing.
 
 use crate::{
-    NotReady, Properties,
-    runtime::{Budget, Event, engine::Failure},
+    NamedPolicy, NotReady, Policy, Properties,
+    runtime::{
+        Event,
+        engine::{Description, Failure},
+        registry::tuned,
+    },
 };
-use std::{borrow::Borrow, fmt, time::Duration};
+use std::{fmt, time::Duration};
 
 /// What a schedule's options do for attempts that give `Result<T, E>`. A pair does what both of
 /// its halves do, the earlier first.
 pub trait Hooks<T, E> {
     #[doc(hidden)]
     const OBSERVES: bool = false;
+    #[doc(hidden)]
+    const FOLLOWS_RULE: bool = false;
 
     #[doc(hidden)]
     #[inline]
@@ -20,12 +26,12 @@ pub trait Hooks<T, E> {
 
     #[doc(hidden)]
     #[inline]
-    fn budget(&self) -> Option<&Budget> {
+    fn rule(&self, _: &Policy, _: &Failure<'_>) -> Option<NamedPolicy> {
         None
     }
 
     #[doc(hidden)]
-    fn describe(&self, _: &E, _: &mut Failure<'_>) {}
+    fn describe(&self, _: &E, _: &mut Description) {}
 
     #[doc(hidden)]
     fn on_retry(&self, _: &E, _: Duration) {}
@@ -38,6 +44,7 @@ impl<T, E> Hooks<T, E> for () {}
 
 impl<T, E, A: Hooks<T, E>, B: Hooks<T, E>> Hooks<T, E> for (A, B) {
     const OBSERVES: bool = A::OBSERVES || B::OBSERVES;
+    const FOLLOWS_RULE: bool = A::FOLLOWS_RULE || B::FOLLOWS_RULE;
 
     #[inline]
     fn not_ready(&self, value: &T) -> Option<E> {
@@ -45,11 +52,11 @@ impl<T, E, A: Hooks<T, E>, B: Hooks<T, E>> Hooks<T, E> for (A, B) {
     }
 
     #[inline]
-    fn budget(&self) -> Option<&Budget> {
-        self.1.budget().or(self.0.budget())
+    fn rule(&self, own: &Policy, failure: &Failure<'_>) -> Option<NamedPolicy> {
+        self.0.rule(own, failure).or_else(|| self.1.rule(own, failure))
     }
 
-    fn describe(&self, error: &E, failure: &mut Failure<'_>) {
+    fn describe(&self, error: &E, failure: &mut Description) {
         self.0.describe(error, failure);
         self.1.describe(error, failure);
     }
@@ -65,9 +72,36 @@ impl<T, E, A: Hooks<T, E>, B: Hooks<T, E>> Hooks<T, E> for (A, B) {
     }
 }
 
+impl<T, E, H: Hooks<T, E>> Hooks<T, E> for &H {
+    const OBSERVES: bool = H::OBSERVES;
+    const FOLLOWS_RULE: bool = H::FOLLOWS_RULE;
+
+    #[inline]
+    fn not_ready(&self, value: &T) -> Option<E> {
+        (**self).not_ready(value)
+    }
+
+    #[inline]
+    fn rule(&self, own: &Policy, failure: &Failure<'_>) -> Option<NamedPolicy> {
+        (**self).rule(own, failure)
+    }
+
+    fn describe(&self, error: &E, failure: &mut Description) {
+        (**self).describe(error, failure);
+    }
+
+    fn on_retry(&self, error: &E, wait: Duration) {
+        (**self).on_retry(error, wait);
+    }
+
+    fn on_event(&self, event: &Event) {
+        (**self).on_event(event);
+    }
+}
+
 macro_rules! hook_types {
     ($($name:ident $method:ident),*) => {$(
-        #[doc = concat!("See [`Schedule::", stringify!($method), "`](super::Schedule::", stringify!($method), ").")]
+        #[doc = concat!("See [`Schedule::", stringify!($method), "`](crate::Schedule::", stringify!($method), ").")]
         #[derive(Clone, Copy)]
         pub struct $name<F>(#[doc(hidden)] pub F);
 
@@ -80,33 +114,33 @@ macro_rules! hook_types {
 }
 hook_types!(
     When when, WithProperties with_properties, HintFrom hint_from, Until until,
-    WithBudget with_budget, OnRetry on_retry, OnEvent on_event
+    OnRetry on_retry, OnEvent on_event
 );
 
-/// See [`Schedule::any_error`](super::Schedule::any_error).
+/// See [`Schedule::any_error`](crate::Schedule::any_error).
 #[derive(Clone, Copy, Debug)]
 pub struct AnyError;
 
 impl<T, E> Hooks<T, E> for AnyError {
-    fn describe(&self, _: &E, failure: &mut Failure<'_>) {
+    fn describe(&self, _: &E, failure: &mut Description) {
         failure.transient.get_or_insert(true);
     }
 }
 
 impl<T, E, F: Fn(&E) -> bool> Hooks<T, E> for When<F> {
-    fn describe(&self, error: &E, failure: &mut Failure<'_>) {
+    fn describe(&self, error: &E, failure: &mut Description) {
         failure.transient = Some(failure.transient != Some(false) && (self.0)(error));
     }
 }
 
 impl<T, E, F: Fn(&E) -> Properties> Hooks<T, E> for WithProperties<F> {
-    fn describe(&self, error: &E, failure: &mut Failure<'_>) {
+    fn describe(&self, error: &E, failure: &mut Description) {
         failure.properties = (self.0)(error);
     }
 }
 
 impl<T, E, F: Fn(&E) -> Option<Duration>> Hooks<T, E> for HintFrom<F> {
-    fn describe(&self, error: &E, failure: &mut Failure<'_>) {
+    fn describe(&self, error: &E, failure: &mut Description) {
         failure.hint = (self.0)(error);
     }
 }
@@ -118,10 +152,15 @@ impl<T, E: From<NotReady>, F: Fn(&T) -> bool> Hooks<T, E> for Until<F> {
     }
 }
 
-impl<T, E, B: Borrow<Budget>> Hooks<T, E> for WithBudget<B> {
-    #[inline]
-    fn budget(&self) -> Option<&Budget> {
-        Some(self.0.borrow())
+/// The attribute's `rule = "name"`.
+#[derive(Clone, Copy, Debug)]
+pub struct FollowRule(pub &'static str);
+
+impl<T, E> Hooks<T, E> for FollowRule {
+    const FOLLOWS_RULE: bool = true;
+
+    fn rule(&self, own: &Policy, failure: &Failure<'_>) -> Option<NamedPolicy> {
+        tuned::rule(self.0, own, failure.is_error().then_some(failure))
     }
 }
 

@@ -8,26 +8,30 @@
 //!     .build();
 //! ```
 
+mod answer;
+
 use crate::{
     Classify, Operation, StatusError,
     adapter::{
-        BoxFuture, Sender, Settings, Target, common_options, hedging_options,
+        self, BoxFuture, Retrier, common_options, hedging_options,
         http::{
             DEFAULT_MAX_REPLAY, Failure, Packed, Recording, Redirects, host_and_port,
             is_idempotent, is_read, operation,
         },
     },
 };
+use answer::Answer;
 use bytes::Bytes;
 use http::{Extensions, Method, Version};
 use http_body::Body as _;
 use reqwest::{Body, Request, Response};
 use reqwest_middleware::{Middleware, Next};
-use semantic_retry_core::runtime::time::Moment;
+use semantic_retry_core::runtime::lock;
 use std::{
     mem,
     ops::Range,
     pin::Pin,
+    sync::{Arc, Mutex},
     task::{Context, Poll, Waker},
     time::Duration,
 };
@@ -47,14 +51,14 @@ const SHORT_BODY: usize = 128;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct RetryMiddleware {
-    settings: Settings,
+    retrier: Arc<Retrier>,
     max_replay_bytes: usize,
 }
 
 impl RetryMiddleware {
     /// A middleware with a budget for each destination.
     pub fn new() -> Self {
-        Self { settings: Settings::new(), max_replay_bytes: DEFAULT_MAX_REPLAY }
+        Self { retrier: Arc::default(), max_replay_bytes: DEFAULT_MAX_REPLAY }
     }
 
     /// Keeps at most this much of a streaming body for sending again; a longer stream is sent once.
@@ -66,30 +70,6 @@ impl RetryMiddleware {
 
     common_options!();
     hedging_options!();
-
-    fn settings(&mut self) -> &mut Settings {
-        &mut self.settings
-    }
-
-    /// Attempts that run side by side cannot share the extensions. Each has a copy, and the caller
-    /// gets that of the one whose outcome it gets.
-    async fn hedge(
-        &self,
-        mut original: Request,
-        extensions: &mut Extensions,
-        next: Next<'_>,
-    ) -> Outcome {
-        let copy = RequestCopy::of(&mut original, extensions, self.max_replay_bytes);
-        let mut original = Some(original);
-        let attempt = |_| {
-            let request = original.take().unwrap_or_else(|| copy.request());
-            let (next, mut extensions) = (next.clone(), extensions.clone());
-            async move { (next.run(request, &mut extensions).await, extensions) }
-        };
-        let outcome;
-        (outcome, *extensions) = self.settings.run_hedged(&copy, attempt, |both| &both.0).await;
-        outcome
-    }
 }
 
 impl Default for RetryMiddleware {
@@ -111,21 +91,45 @@ impl Middleware for RetryMiddleware {
         'extensions: 'future,
         'next: 'future,
     {
-        let is_in_memory = || request.body().is_none_or(|body| body.as_bytes().is_some());
-        if self.settings.is_hedging()
-            && is_read(request.method(), request.headers())
-            && is_in_memory()
-        {
-            return Box::pin(self.hedge(request, extensions, next));
-        }
         let mut original = Some(request);
         Box::pin(async move {
-            // Made here, where it is to stay.
             let request = original.as_mut().expect("no attempt has taken it yet");
             let copy = RequestCopy::of(request, extensions, self.max_replay_bytes);
-            let mut sender = Attempts { copy: &copy, original: &mut original, extensions, next };
-            self.settings.run(&copy, &mut sender).await
+            let is_hedged = self.retrier.may_hedge(&copy);
+            let callers = Mutex::new(extensions);
+            let (copy, callers) = (&copy, &callers);
+            let send = |_| {
+                let request = original.take().unwrap_or_else(|| copy.request());
+                let next = next.clone();
+                copy.redirects.watch(async move {
+                    // Attempts that run side by side cannot share the extensions. Each has a copy,
+                    // and the caller gets that of the one whose outcome it gets.
+                    if is_hedged {
+                        let mut own = lock(callers).clone();
+                        return Answer::new(next.run(request, &mut own).await, Some(own));
+                    }
+                    let mut lent = Lent { extensions: mem::take(*lock(callers)), owner: callers };
+                    Answer::new(next.run(request, &mut lent.extensions).await, None)
+                })
+            };
+            let mut answer = self.retrier.run_async(copy, send).await;
+            if let Some(winners) = answer.extensions.take() {
+                **lock(callers) = winners;
+            }
+            answer.into_result()
         })
+    }
+}
+
+/// The caller's extensions, which go back when the attempt ends or is cancelled.
+struct Lent<'a, 'e> {
+    extensions: Extensions,
+    owner: &'a Mutex<&'e mut Extensions>,
+}
+
+impl Drop for Lent<'_, '_> {
+    fn drop(&mut self) {
+        **lock(self.owner) = mem::take(&mut self.extensions);
     }
 }
 
@@ -139,6 +143,7 @@ struct RequestCopy {
     authority: Range<usize>,
     body: BodyCopy,
     is_idempotent: bool,
+    is_read: bool,
     redirects: Redirects,
 }
 
@@ -191,6 +196,7 @@ impl RequestCopy {
             authority: start..start + request.url().authority().len(),
             body,
             is_idempotent,
+            is_read: is_read(request.method(), request.headers()),
             redirects: Redirects::new(is_idempotent),
         }
     }
@@ -212,8 +218,8 @@ impl RequestCopy {
     }
 }
 
-impl Target for RequestCopy {
-    type Outcome = Outcome;
+impl adapter::Request for RequestCopy {
+    type Outcome = Answer;
 
     #[inline]
     fn destination(&self) -> &str {
@@ -221,8 +227,8 @@ impl Target for RequestCopy {
     }
 
     #[inline]
-    fn failure(&self, outcome: &Outcome) -> Option<impl Classify> {
-        let failure = match outcome {
+    fn failure(&self, answer: &Answer) -> Option<impl Classify> {
+        let failure = match &answer.result {
             Ok(response) => {
                 Failure::Status(StatusError::of(response.status(), response.headers())?)
             }
@@ -235,23 +241,13 @@ impl Target for RequestCopy {
         let stream = if let BodyCopy::Stream(stream) = &self.body { Some(stream) } else { None };
         operation(self.method.as_str(), self.packed.url(), self.is_idempotent, stream)
     }
-}
 
-struct Attempts<'a> {
-    copy: &'a RequestCopy,
-    original: &'a mut Option<Request>,
-    extensions: &'a mut Extensions,
-    next: Next<'a>,
-}
+    fn is_read(&self) -> bool {
+        self.is_read && !matches!(self.body, BodyCopy::Stream(_))
+    }
 
-impl Sender<Outcome> for Attempts<'_> {
-    #[inline]
-    fn send(&mut self, _: Moment) -> impl Future<Output = Outcome> + Send {
-        let next = self.next.clone();
-        self.copy.redirects.watch(match self.original.take() {
-            Some(original) => next.run(original, self.extensions),
-            None => next.run(self.copy.request(), self.extensions),
-        })
+    fn poll_release(&self, answer: &mut Answer, cx: &mut Context<'_>) {
+        answer.read_ahead(cx);
     }
 }
 

@@ -1,7 +1,7 @@
 //! A value for each destination, in bounded memory.
 
+use crate::runtime::lock;
 use arc_swap::ArcSwap;
-use semantic_retry_core::runtime::lock;
 use std::{
     cmp::Reverse,
     sync::{
@@ -41,7 +41,6 @@ impl<T> Destinations<T> {
         position(&entries, name()).ok().map(|at| read(&entries[at].1))
     }
 
-    #[cfg(feature = "_http")]
     pub fn all(&self) -> impl Iterator<Item = Entry<T>> + use<T> {
         Vec::clone(&self.entries.load()).into_iter()
     }

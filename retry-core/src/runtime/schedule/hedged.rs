@@ -1,15 +1,11 @@
 //! Hedging without retries.
 
-use super::{Hedge, scheduled::Scheduled};
-use crate::{
-    Classify, Policy,
-    runtime::{
-        engine::{Options, Site},
-        schedule::{ByClassify, ByOption, Classifier, Hooks, Until, When},
-        time::Clock,
-    },
+use super::{
+    ByClassify, ByClosure, Classifier, Fallbacks, Fits, HasSettings, Hedging, Hooks, OnlyHedge,
+    Settings, Unbudgeted, Until, Untimed, When,
 };
-use std::marker::PhantomData;
+use crate::{Classify, Hedge, Policy};
+use std::ops::Deref;
 
 /// A policy that allows every hedge, which leaves the cap and the budget to limit them.
 static UNLIMITED: Policy = Policy::immediate();
@@ -24,12 +20,13 @@ impl Hedge {
     ///
     /// The first error that is not transient, or else that of the last attempt to fail, unchanged.
     #[inline]
-    pub fn run<T, E, F>(&self, attempt: impl FnMut() -> F) -> impl Future<Output = Result<T, E>>
+    #[track_caller]
+    pub fn run<T, E, F>(&self, mut attempt: impl FnMut() -> F) -> impl Future<Output = Result<T, E>>
     where
         E: Classify,
         F: Future<Output = Result<T, E>>,
     {
-        run::<_, _, ByClassify, _>(self, &(), attempt)
+        self.race(UNLIMITED.judge(), false, move |_| attempt())
     }
 
     /// Lets only a value for which `is_good` is true win, as a stale replica's answer must not.
@@ -47,59 +44,62 @@ impl Hedge {
     /// assert_eq!(hedge.accept(|version: &u32| *version >= 7).run(read).await?, 7);
     /// # Ok(()) }
     /// ```
-    pub fn accept<T, F: Fn(&T) -> bool>(&self, is_good: F) -> Hedged<'_, Until<F>, ByClassify> {
-        Hedged { hedge: self, hooks: Until(is_good), classifier: PhantomData }
+    pub fn accept<T, F: Fn(&T) -> bool>(&self, is_good: F) -> Hedged<'_, ((), Until<F>), ByClassify> {
+        Hedged(Fallbacks::new(self.settings().and(Until(is_good))))
     }
 
     /// Judges errors with a closure instead of [`Classify`]: true means transient.
-    pub fn when<E, F: Fn(&E) -> bool>(&self, is_transient: F) -> Hedged<'_, When<F>, ByOption> {
-        Hedged { hedge: self, hooks: When(is_transient), classifier: PhantomData }
+    pub fn when<E, F: Fn(&E) -> bool>(&self, is_transient: F) -> Hedged<'_, ((), When<F>), ByClosure<E>> {
+        Hedged(Fallbacks::new(self.settings().and(When(is_transient))))
+    }
+
+    fn settings(&self) -> HedgeSettings<'_, ()> {
+        Settings::new(UNLIMITED.clone()).with_hedging(OnlyHedge(self))
     }
 }
 
 /// A [`Hedge`] with closures that judge its attempts.
 #[derive(Clone, Debug)]
 #[must_use = "it does nothing until `run` is called"]
-pub struct Hedged<'a, H, C> {
-    hedge: &'a Hedge,
-    hooks: H,
-    classifier: PhantomData<C>,
+pub struct Hedged<'a, H, C>(Fallbacks<HedgeSettings<'a, H>, C>);
+
+type HedgeSettings<'a, H> = Settings<H, Untimed, OnlyHedge<'a>, Unbudgeted>;
+
+/// For errors without `Classify`, whose `run` is that of a [`Fallback`](super::Fallback).
+impl<'a, H, E> Deref for Hedged<'a, H, ByClosure<E>> {
+    type Target = Fallbacks<HedgeSettings<'a, H>, ByClosure<E>>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
 }
 
 impl<'a, H, C> Hedged<'a, H, C> {
     /// See [`Hedge::accept`].
     pub fn accept<T, F: Fn(&T) -> bool>(self, is_good: F) -> Hedged<'a, (H, Until<F>), C> {
-        Hedged { hedge: self.hedge, hooks: (self.hooks, Until(is_good)), classifier: PhantomData }
+        Hedged(Fallbacks::new(self.0.into_settings().and(Until(is_good))))
     }
 
     /// See [`Hedge::when`].
-    pub fn when<E, F: Fn(&E) -> bool>(self, is_transient: F) -> Hedged<'a, (H, When<F>), ByOption> {
-        let hooks = (self.hooks, When(is_transient));
-        Hedged { hedge: self.hedge, hooks, classifier: PhantomData }
+    pub fn when<E, F: Fn(&E) -> bool>(self, is_transient: F) -> Hedged<'a, (H, When<F>), ByClosure<E>> {
+        Hedged(Fallbacks::new(self.0.into_settings().and(When(is_transient))))
     }
+}
 
+impl<H, C: Fits> Hedged<'_, H, C> {
     /// See [`Hedge::run`].
     ///
     /// # Errors
     ///
     /// The first error that is not transient, or else that of the last attempt to fail, unchanged.
     #[inline]
+    #[track_caller]
     pub fn run<T, E, F>(&self, attempt: impl FnMut() -> F) -> impl Future<Output = Result<T, E>>
     where
         F: Future<Output = Result<T, E>>,
         H: Hooks<T, E>,
         C: Classifier<E>,
     {
-        run::<_, _, C, _>(self.hedge, &self.hooks, attempt)
+        self.0.settings().hedging.drive(self.0.settings().judge::<T, E, C>(), attempt)
     }
-}
-
-#[inline]
-fn run<'a, T, E, C: Classifier<E>, F: Future<Output = Result<T, E>>>(
-    hedge: &'a Hedge,
-    hooks: &'a impl Hooks<T, E>,
-    attempt: impl FnMut() -> F,
-) -> impl Future<Output = Result<T, E>> {
-    let site = Site { policy: &UNLIMITED, options: &Options::NONE, clock: Clock::Async };
-    Scheduled { site, hooks, view: C::view, expired: None }.run(hedge, false, attempt)
 }

@@ -1,0 +1,184 @@
+//! The one decision: after this failure, wait this long, or give up for this reason.
+//!
+//! [`decide`] is a pure function. The time, the random seed, the rule, a halt, the budget and the
+//! enclosing layers all come in as values, so its tests need no clock, thread or registry.
+
+mod hint;
+mod reason;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use hint::Hints;
+pub use reason::Reason;
+
+use crate::{
+    Policy,
+    model::Nanos,
+    step::{
+        Lookup,
+        cursor::{Cursor, Grant, Stop},
+        sequence::Stall,
+    },
+};
+
+/// The shortest wait after a skipped retry, so that `immediate()` does not spin on an empty budget.
+const WAIT_AFTER_SKIP: Nanos = 100_000_000;
+
+/// What one call remembers between decisions.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct State {
+    /// How far the policy has run. It is made at the first decision under that policy.
+    cursor: Option<Cursor>,
+    /// Retries and hedges since the policy last started afresh, under any rule.
+    retries: u32,
+    /// When the policy last started afresh, counted from the start of the call.
+    started: Nanos,
+    stall: Stall,
+    /// The latest retry that the policy gave, unless it has been offered a second time already.
+    latest: Option<Grant>,
+    /// The hint of the latest failure, which also holds after a skipped retry.
+    hint: Option<Nanos>,
+}
+
+/// Why a decision is needed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Occasion {
+    /// An attempt failed.
+    Failure,
+    /// A poll found its value not ready. That is no failure, so halts and nesting leave it alone.
+    NotReady,
+    /// An adaptive budget skipped the retry after the last failure.
+    Skip,
+    /// A hedge is due: a retry that does not wait for the policy.
+    Hedge,
+}
+
+/// All that a decision depends on, besides the [`State`].
+#[derive(Clone, Copy)]
+pub(crate) struct Inputs<'a> {
+    pub occasion: Occasion,
+    /// The policy to follow, or why there is none: no rule, or an operation unsafe to repeat.
+    pub policy: Result<&'a Policy, &'a Reason>,
+    /// What the policy's filters test. They let `None` pass, which is a poll or a slow attempt.
+    pub failure: Option<&'a dyn Lookup>,
+    pub is_permanent: bool,
+    /// How long the other side asked us to wait.
+    pub hint: Option<Nanos>,
+    pub hints: Hints,
+    /// The time since the call began.
+    pub elapsed: Nanos,
+    /// How long the last attempt ran.
+    pub attempt_took: Nanos,
+    /// The time until the first deadline, be it this call's or an enclosing one.
+    pub until_deadline: Option<Nanos>,
+    pub seed: u64,
+    pub is_halted: bool,
+    /// This call used up its retries in an enclosing layer's last attempt.
+    pub is_cut_short: bool,
+    /// False if a budget must pay now, and cannot.
+    pub is_affordable: bool,
+}
+
+/// What follows a failure.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    /// Wait this long, and try again.
+    Retry(Nanos),
+    /// The same, once the halt has ended.
+    Pause(Nanos),
+    GiveUp(Reason),
+}
+
+impl State {
+    pub fn retries(&self) -> u32 {
+        self.retries
+    }
+
+    /// Starts the policy afresh, count and time limit both, `elapsed` into the call.
+    pub fn start_afresh(&mut self, elapsed: Nanos) {
+        *self = Self { started: elapsed, ..Self::default() };
+    }
+
+    /// Says that another policy applies from now on. It takes over the count and the start time.
+    pub fn change_policy(&mut self) {
+        self.cursor = None;
+    }
+}
+
+/// Decides, and counts the retry in `state` if there is one.
+pub(crate) fn decide(state: &mut State, inputs: &Inputs<'_>) -> Verdict {
+    let policy = match inputs.policy {
+        _ if inputs.is_permanent => return Verdict::GiveUp(Reason::Permanent),
+        Err(reason) => return Verdict::GiveUp(reason.clone()),
+        Ok(policy) => policy,
+    };
+    let is_endless =
+        !policy.has_limit() && inputs.until_deadline.is_none() && inputs.occasion != Occasion::Hedge;
+    let is_failure = inputs.occasion != Occasion::NotReady;
+    let is_halted = is_failure && inputs.is_halted;
+    let wait = match next_wait(state, policy, is_endless, inputs) {
+        Err(_) if inputs.occasion == Occasion::Skip => return Verdict::GiveUp(Reason::Budget),
+        Err(reason) => return Verdict::GiveUp(reason),
+        Ok(_) if is_halted && !is_endless => return Verdict::GiveUp(Reason::Halted),
+        Ok(_) if is_failure && inputs.is_cut_short => return Verdict::GiveUp(Reason::Nested),
+        Ok(_) if !inputs.is_affordable => return Verdict::GiveUp(Reason::Budget),
+        Ok(wait) => wait,
+    };
+    state.retries = state.retries.saturating_add(1);
+    if is_halted { Verdict::Pause(wait) } else { Verdict::Retry(wait) }
+}
+
+/// The policy's next wait, fitted to the deadline and the hint.
+fn next_wait(
+    state: &mut State,
+    policy: &Policy,
+    is_endless: bool,
+    inputs: &Inputs<'_>,
+) -> Result<Nanos, Reason> {
+    let on_the_clock = inputs.elapsed.saturating_sub(state.started);
+    let elapsed = state.stall.correct(on_the_clock);
+    let until_deadline =
+        inputs.until_deadline.map(|left| left.saturating_sub(elapsed - on_the_clock));
+    // The longest wait that both `within` and the deadline allow.
+    let room = |grant: Grant| {
+        let within = grant.limit.map(|limit| limit.saturating_sub(elapsed));
+        within.into_iter().chain(until_deadline.map(|left| left.saturating_sub(1))).min()
+    };
+
+    let mut random = fastrand::Rng::with_seed(inputs.seed);
+    let retries = state.retries;
+    let cursor = state.cursor.get_or_insert_with(|| Cursor::after(policy, retries));
+    let grant = match cursor.step(policy, elapsed, inputs.failure, &mut || random.f64()) {
+        Ok(grant) => grant,
+        // The retries that the budget did pay for may be about to show that the outage is over. So
+        // a last retry that was skipped is offered once more, when they have had time to answer.
+        Err(_) if inputs.occasion == Occasion::Skip => {
+            let last = state.latest.take().ok_or(Reason::Exhausted)?;
+            let wait = last.wait.min(inputs.attempt_took.saturating_mul(2));
+            let fits = wait > 0 && room(last).is_none_or(|room| wait <= room);
+            return if fits { Ok(wait) } else { Err(Reason::Exhausted) };
+        }
+        Err(Stop::Exhausted) => return Err(Reason::Exhausted),
+        Err(Stop::Filtered) => return Err(Reason::Filtered),
+        Err(Stop::Missing(prop)) => return Err(Reason::MissingProperty(prop.name().into())),
+        Err(Stop::Mismatch(prop)) => return Err(Reason::Mismatch(prop.name().into())),
+    };
+
+    let room = room(grant);
+    let mut wait = match inputs.occasion {
+        Occasion::Hedge => 0,
+        Occasion::Skip => grant.wait.max(WAIT_AFTER_SKIP.min(room.unwrap_or(Nanos::MAX))),
+        Occasion::Failure | Occasion::NotReady => grant.wait,
+    };
+    if until_deadline.is_some_and(|left| wait >= left) {
+        return Err(Reason::Deadline);
+    }
+    if inputs.occasion != Occasion::Skip {
+        state.hint = inputs.hint;
+    }
+    if let Some(hint) = state.hint {
+        wait = inputs.hints.stretch(wait, hint, room, is_endless, random.f64())?;
+    }
+    state.latest = Some(Grant { wait, ..grant });
+    Ok(wait)
+}

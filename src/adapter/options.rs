@@ -1,0 +1,79 @@
+//! The builder methods that every adapter passes on to its `Retrier`.
+
+/// For a type with a field `retrier: Arc<Retrier>`.
+macro_rules! common_options {
+    () => {
+        /// Gives each destination a hard cap, `Budget::new(ratio, burst)`, in place of an
+        /// [adaptive budget](crate::Budget::adaptive).
+        pub fn budget_per_destination(self, ratio: f64, burst: u32) -> Self {
+            self.configure(|retrier| retrier.budget_per_destination(ratio, burst))
+        }
+
+        /// Pays for all retries, whatever their destination, from one [`Budget`](crate::Budget): a
+        /// `&'static Budget`, an `Arc<Budget>` or a `Budget`.
+        pub fn with_budget(
+            self,
+            budget: impl std::borrow::Borrow<$crate::Budget> + Send + Sync + 'static,
+        ) -> Self {
+            self.configure(|retrier| retrier.with_budget(budget))
+        }
+
+        /// Leaves the rules alone to limit retries.
+        pub fn without_budget(self) -> Self {
+            self.configure(|retrier| retrier.without_budget())
+        }
+
+        /// See [`Schedule::max_hint`](crate::Schedule::max_hint).
+        pub fn max_hint(self, longest: std::time::Duration) -> Self {
+            self.configure(|retrier| retrier.max_hint(longest))
+        }
+
+        /// See [`Schedule::ignore_hints`](crate::Schedule::ignore_hints).
+        pub fn ignore_hints(self) -> Self {
+            self.configure(|retrier| retrier.ignore_hints())
+        }
+
+        /// Gives every call a property of your own, for rules to tell this client from others.
+        pub fn with_property<'v>(
+            self,
+            name: impl Into<$crate::Prop>,
+            value: impl Into<$crate::Value<'v>>,
+        ) -> Self {
+            self.configure(|retrier| retrier.with_property(name, value))
+        }
+
+        /// Calls `observer` for every retry and every give-up, in place of any earlier one.
+        pub fn on_event(self, observer: impl Fn(&$crate::Event) + Send + Sync + 'static) -> Self {
+            self.configure(|retrier| retrier.on_event(observer))
+        }
+
+        fn configure(
+            mut self,
+            change: impl FnOnce($crate::adapter::Retrier) -> $crate::adapter::Retrier,
+        ) -> Self {
+            self.retrier = change(std::sync::Arc::unwrap_or_clone(self.retrier)).into();
+            self
+        }
+    };
+}
+pub(crate) use common_options;
+
+/// For a type that has `common_options!`, and requests that can be reads.
+#[cfg(feature = "_http")]
+macro_rules! hedging_options {
+    () => {
+        /// Hedges reads: `GET`, `HEAD` and the other safe methods, or gRPC methods that are declared
+        /// read-only. Each destination gets a [fresh](crate::Hedge::fresh) copy of `hedge`, and so
+        /// its own measured delay. A hedge counts as one of the rule's retries.
+        pub fn hedged(self, hedge: $crate::Hedge) -> Self {
+            self.configure(|retrier| retrier.hedged(hedge))
+        }
+
+        /// Each destination's hedge, for its `delay` and `stats`, by `host` or `host:port`.
+        pub fn hedges(&self) -> std::collections::BTreeMap<String, std::sync::Arc<$crate::Hedge>> {
+            self.retrier.hedges()
+        }
+    };
+}
+#[cfg(feature = "_http")]
+pub(crate) use hedging_options;
