@@ -8,31 +8,30 @@ mod support;
 use contenders::{Contender, NAMES, each};
 use contention::{BATCH, compare, on_threads};
 use std::{
-    future::poll_fn,
     sync::atomic::{AtomicU32, Ordering::Relaxed},
-    task::{Context, Poll, Waker},
+    task::{Context, Waker},
 };
+use tokio::sync::Notify;
 
 const CALLERS: u32 = 1000;
 
 /// Lets 1,000 callers, spread over `keys`, all join before any call ends. Gives the calls made.
 fn crowd(flights: &impl Contender, keys: u64) -> u32 {
-    let calls = AtomicU32::new(0);
+    static CALLS: AtomicU32 = AtomicU32::new(0);
+    static ALL_JOINED: Notify = Notify::const_new();
     let work = || async {
-        calls.fetch_add(1, Relaxed);
-        let mut polled = false;
-        poll_fn(
-            |_| if std::mem::replace(&mut polled, true) { Poll::Ready(7) } else { Poll::Pending },
-        )
-        .await
+        CALLS.fetch_add(1, Relaxed);
+        ALL_JOINED.notified().await;
+        7
     };
     let mut callers: Vec<_> =
         (0..CALLERS.into()).map(|n: u64| Box::pin(flights.call(n % keys, work()))).collect();
     let cx = &mut Context::from_waker(Waker::noop());
     while !callers.is_empty() {
         callers.retain_mut(|caller| caller.as_mut().poll(cx).is_pending());
+        ALL_JOINED.notify_waiters();
     }
-    calls.load(Relaxed)
+    CALLS.swap(0, Relaxed)
 }
 
 /// Shares nothing, which leaves the cost of boxing and polling the callers.
@@ -40,7 +39,7 @@ fn crowd(flights: &impl Contender, keys: u64) -> u32 {
 struct Unshared;
 
 impl Contender for Unshared {
-    async fn call(&self, _: u64, work: impl Future<Output = u64> + Send) -> u64 {
+    async fn call(&self, _: u64, work: impl Future<Output = u64> + Send + 'static) -> u64 {
         work.await
     }
 }
@@ -56,7 +55,12 @@ fn crowded<C: Contender>(keys: u64) -> support::Contestant<'static> {
 
 fn one_by_one<C: Contender>(threads: u64, keys: u64) -> support::Contestant<'static> {
     let flights = C::default();
-    on_threads("", threads, || (), async move |(), n| flights.call(n % keys, async { n }).await)
+    on_threads(
+        "",
+        threads,
+        || (),
+        async move |(), n| flights.call(n % keys, async move { n }).await,
+    )
 }
 
 fn main() {

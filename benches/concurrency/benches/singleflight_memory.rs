@@ -17,7 +17,7 @@ fn held<C: Contender>(finish: bool) -> String {
     let (flights, cx) = (C::default(), &mut Context::from_waker(Waker::noop()));
     let heap = allocation_counter::measure(|| {
         for key in 0..1_000_000 {
-            let work = poll_fn(|_| if finish { Poll::Ready(key) } else { Poll::Pending });
+            let work = poll_fn(move |_| if finish { Poll::Ready(key) } else { Poll::Pending });
             assert_eq!(pin!(flights.call(key, work)).poll(cx).is_ready(), finish);
         }
     });

@@ -5,7 +5,7 @@ use semantic_retry::Singleflight;
 pub const NAMES: [&str; 3] = ["semantic-retry", "async_singleflight", "singleflight-async"];
 
 pub trait Contender: Default + Sync + 'static {
-    async fn call(&self, key: u64, work: impl Future<Output = u64> + Send) -> u64;
+    async fn call(&self, key: u64, work: impl Future<Output = u64> + Send + 'static) -> u64;
 }
 
 pub type Ours = Singleflight<u64, u64>;
@@ -13,19 +13,19 @@ pub type Group = async_singleflight::Group<u64, u64, ()>;
 pub type Flight = singleflight_async::SingleFlight<u64, u64>;
 
 impl Contender for Ours {
-    async fn call(&self, key: u64, work: impl Future<Output = u64> + Send) -> u64 {
+    async fn call(&self, key: u64, work: impl Future<Output = u64> + Send + 'static) -> u64 {
         self.run_async(key, || work).await
     }
 }
 
 impl Contender for Group {
-    async fn call(&self, key: u64, work: impl Future<Output = u64> + Send) -> u64 {
+    async fn call(&self, key: u64, work: impl Future<Output = u64> + Send + 'static) -> u64 {
         self.work(&key, async { Ok(work.await) }).await.unwrap()
     }
 }
 
 impl Contender for Flight {
-    async fn call(&self, key: u64, work: impl Future<Output = u64> + Send) -> u64 {
+    async fn call(&self, key: u64, work: impl Future<Output = u64> + Send + 'static) -> u64 {
         self.work(key, || work).await
     }
 }

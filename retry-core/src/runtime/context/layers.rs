@@ -85,12 +85,6 @@ impl Deadline {
             || Self(HOT.with(|hot| hot.deadline.replace(hot.deadline.get().min(deadline))));
         (deadline != Moment::NEVER).then(tighten)
     }
-
-    /// Hides every enclosing deadline.
-    #[inline]
-    pub fn lift() -> Self {
-        Self(HOT.with(|hot| hot.deadline.replace(Moment::NEVER)))
-    }
 }
 
 impl Drop for Deadline {

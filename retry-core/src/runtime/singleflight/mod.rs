@@ -1,32 +1,37 @@
 //! [`Singleflight`]: callers of one key share one call.
 
-mod flights;
+mod flight;
+mod work;
 
-use super::{context::layers::Deadline, lock};
+use super::{Scope, lock};
 use crate::TimedOut;
-use flights::{Flights, Ticket};
+use flight::{Flight, Seat};
 use std::{
+    collections::BTreeMap,
     fmt,
     future::poll_fn,
     hash::{BuildHasher, Hash, RandomState},
-    mem,
-    pin::pin,
     sync::{Arc, Mutex, OnceLock},
-    task::{Poll, Wake, Waker},
+    task::{Context, Poll, Wake, Waker},
     thread::{self, Thread},
     time::{Duration, Instant},
 };
+use work::Work;
 
 const SHARDS: usize = 16;
 
 /// Lets the callers of one key share one call in flight, in one process.
 ///
-/// The first caller leads: it runs its own operation. Those who come before it ends wait, and get a
-/// clone of its result, be that an `Ok` or an `Err`. If the leader is cancelled or panics, exactly
-/// one of them takes over with its own operation. Nothing is cached: the next caller starts afresh.
+/// The first caller starts its operation. Those who come before it ends get a clone of its result,
+/// be that an `Ok` or an `Err`. Nothing is cached: the next caller starts afresh.
+///
+/// The flight owns the work, which goes on while anyone waits, and inherits no caller's scoped
+/// rules, retry layers or deadline. Once the starter has left, the work may have hung, so a new
+/// caller starts a second run, and the first result of either goes to everyone. A flight never has
+/// more than two runs at once. A panic unwinds only the caller whose operation it was.
 ///
 /// Blocking and async callers can share a flight. The key must hold all that the result depends on,
-/// the caller's identity included. An operation that asks for its own key waits for ever.
+/// the caller's identity included. An operation must not ask for its own key.
 ///
 /// ```
 /// use semantic_retry::Singleflight;
@@ -47,36 +52,39 @@ const SHARDS: usize = 16;
 /// ```
 pub struct Singleflight<K, V> {
     hasher: OnceLock<RandomState>,
+    /// Several, so that threads with different keys seldom meet.
     shards: [Shard<K, V>; SHARDS],
 }
 
-/// A cache line to itself, so that threads with different keys seldom meet.
-#[repr(align(64))]
-struct Shard<K, V>(Mutex<Flights<K, V>>);
+/// A tree gives its memory back as it empties.
+type Shard<K, V> = Mutex<BTreeMap<Place, (K, Arc<Flight<V>>)>>;
+
+/// A key's hash and its flight's address, by which a flight is found without a copy of its key.
+type Place = (u64, usize);
 
 impl<K, V> Singleflight<K, V> {
     /// No call in flight.
     #[must_use]
     pub const fn new() -> Self {
-        let shards = [const { Shard(Mutex::new(Flights::new())) }; SHARDS];
+        let shards = [const { Mutex::new(BTreeMap::new()) }; SHARDS];
         Self { hasher: OnceLock::new(), shards }
     }
 
     /// The number of keys that have a call in flight.
     pub fn in_flight(&self) -> usize {
-        self.shards.iter().map(|shard| lock(&shard.0).len()).sum()
+        self.shards.iter().map(|shard| lock(shard).len()).sum()
     }
 }
 
 impl<K: Hash + Eq, V: Clone> Singleflight<K, V> {
     /// Runs `operation`, or blocks for the result of the call that is in flight for `key`.
-    #[inline]
     pub fn run(&self, key: K, operation: impl FnOnce() -> V) -> V {
         self.run_until(key, None, operation).expect("only a deadline ends the wait")
     }
 
     /// [`run`](Self::run) for a caller that waits at most `limit` for another's call. Its own
-    /// `operation`, once started, cannot be cancelled.
+    /// `operation`, once started, cannot be cancelled, but past the limit a new caller may start
+    /// a second run.
     ///
     /// # Errors
     ///
@@ -92,68 +100,83 @@ impl<K: Hash + Eq, V: Clone> Singleflight<K, V> {
 
     /// [`run`](Self::run) for async code, on any executor.
     ///
-    /// The operation runs inside the leader's future, so it can borrow. Dropping a caller's future,
-    /// as a timeout around it does, takes that caller alone out of the flight.
-    pub async fn run_async<F: Future<Output = V>>(
-        &self,
-        key: K,
-        operation: impl FnOnce() -> F,
-    ) -> V {
-        let mut key = Some(key);
-        let join =
-            poll_fn(|cx| key.take().map_or(Poll::Pending, |key| self.join(key, cx.waker()).into()));
-        let mut ticket = join.await;
-        // `join` has left the waker, so the first look would only take the lock again.
-        let mut has_just_joined = true;
-        let wait = poll_fn(|cx| match mem::take(&mut has_just_joined) && !ticket.leads() {
-            true => Poll::Pending,
-            false => ticket.poll_result(cx.waker()),
-        });
-        if let Some(shared) = wait.await {
-            return shared;
+    /// Nothing is spawned: the callers that are waiting poll the operation's future, which can
+    /// therefore outlive this call and move between threads. Dropping a caller's future, as a
+    /// timeout around it does, takes that caller alone out of the flight.
+    ///
+    /// # Panics
+    ///
+    /// If this caller's operation panics, or its future asks for its own key.
+    pub async fn run_async<F>(&self, key: K, operation: impl FnOnce() -> F) -> V
+    where
+        F: Future<Output = V> + Send + 'static,
+        V: Send + 'static,
+    {
+        let Caller { flight, seat, .. } = &mut self.join(key, None);
+        if !seat.is_starter
+            && let Some(value) = poll_fn(|cx| flight.poll(seat, cx)).await
+        {
+            return value;
         }
-        // The leader's deadline must end the leader alone, and not the retries that others await.
-        let mut shared_call = pin!(operation());
-        let value = poll_fn(|cx| {
-            let _lifted = Deadline::lift();
-            shared_call.as_mut().poll(cx)
-        })
-        .await;
-        ticket.land(&value);
-        value
+        flight.start(seat, || Work::new(operation, Arc::clone(flight).into()));
+        poll_fn(|cx| flight.poll(seat, cx)).await.expect("a caller starts at most one run")
     }
 
-    #[inline]
     fn run_until(
         &self,
         key: K,
         deadline: Option<Instant>,
         operation: impl FnOnce() -> V,
     ) -> Result<V, TimedOut> {
-        let mut ticket = self.join(key, Waker::noop());
-        let shared = if ticket.leads() {
-            None
-        } else {
-            park_until(deadline, |waker| ticket.poll_result(waker))?
-        };
-        Ok(shared.unwrap_or_else(|| {
-            let value = operation();
-            ticket.land(&value);
-            value
-        }))
+        let Caller { flight, seat, .. } = &mut self.join(key, deadline);
+        if !seat.is_starter
+            && let Some(value) = park_until(deadline, |cx| flight.poll(seat, cx))?
+        {
+            return Ok(value);
+        }
+        flight.start_blocking(seat, || Scope::detached().run(operation));
+        Ok(park_until(None, |cx| flight.poll(seat, cx))?.expect("a caller starts at most one run"))
     }
 
-    #[inline]
-    fn join(&self, key: K, waker: &Waker) -> Ticket<'_, K, V> {
+    fn join(&self, key: K, deadline: Option<Instant>) -> Caller<'_, K, V> {
         let hash = self.hasher.get_or_init(RandomState::new).hash_one(&key);
-        Ticket::join(&self.shards[hash as usize % SHARDS].0, hash, key, waker)
+        let shard = &self.shards[hash as usize % SHARDS];
+        let mut seat = Seat::until(deadline);
+        let mut listed = lock(shard);
+        let mut alike = listed.range((hash, 0)..).take_while(|(place, _)| place.0 == hash);
+        if let Some((&place, (_, flight))) =
+            alike.find(|(_, (other, flight))| *other == key && flight.board())
+        {
+            return Caller { shard, place, flight: Arc::clone(flight), seat };
+        }
+        let flight = Arc::new(Flight::new(&mut seat));
+        let place = (hash, Arc::as_ptr(&flight).addr());
+        listed.insert(place, (key, Arc::clone(&flight)));
+        Caller { shard, place, flight, seat }
+    }
+}
+
+/// Leaves the flight when dropped: on return, cancellation or a panic.
+struct Caller<'a, K, V> {
+    shard: &'a Shard<K, V>,
+    place: Place,
+    flight: Arc<Flight<V>>,
+    seat: Seat,
+}
+
+impl<K, V> Drop for Caller<'_, K, V> {
+    fn drop(&mut self) {
+        self.flight.leave(&self.seat, || {
+            // Named, so that the key is dropped after the lock is released.
+            let _entry = lock(self.shard).remove(&self.place);
+        });
     }
 }
 
 /// Blocks the thread until `poll` is ready.
 fn park_until<T>(
     deadline: Option<Instant>,
-    mut poll: impl FnMut(&Waker) -> Poll<T>,
+    mut poll: impl FnMut(&mut Context<'_>) -> Poll<T>,
 ) -> Result<T, TimedOut> {
     struct Unpark(Thread);
     impl Wake for Unpark {
@@ -164,7 +187,7 @@ fn park_until<T>(
 
     let waker = Waker::from(Arc::new(Unpark(thread::current())));
     loop {
-        if let Poll::Ready(ready) = poll(&waker) {
+        if let Poll::Ready(ready) = poll(&mut Context::from_waker(&waker)) {
             return Ok(ready);
         }
         match deadline.map(|deadline| deadline.saturating_duration_since(Instant::now())) {
