@@ -44,7 +44,10 @@ fn attempt(script: &Arc<Script>) -> impl Future<Output = Outcome> + use<> {
 /// Milliseconds that outlast any test.
 const HANG: u64 = 1_000_000_000;
 
-/// Whether each of 3,000 callers succeeds. They come 10 ms apart, and each waits for 1 s.
+/// Milliseconds between callers. It does not divide their timeout, so none comes just as one leaves.
+const GAP: usize = 7;
+
+/// Whether each of 3,000 callers succeeds. Each waits for 1 s.
 async fn steady_callers(script: &Arc<Script>) -> Vec<bool> {
     let (flights, mut callers) = (Arc::new(Singleflight::new()), Vec::new());
     for _ in 0..3000 {
@@ -53,7 +56,7 @@ async fn steady_callers(script: &Arc<Script>) -> Vec<bool> {
         callers.push(tokio::spawn(async move {
             timeout(ms(1000), flights.run_async(1, || attempt(&script))).await.is_ok()
         }));
-        sleep(ms(10)).await;
+        sleep(ms(GAP as u64)).await;
     }
     let mut successes = Vec::new();
     for caller in callers {
@@ -121,7 +124,7 @@ async fn a_hung_call_is_passed_within_one_timeout() {
     let script = Arc::new(Script::new([(HANG, Ok(1)), (50, Ok(2))]));
     let successes = steady_callers(&script).await;
     // Only those fail whose second runs out before the call that starts at 1 s has answered.
-    assert_eq!(count(&successes[7..]), 2993);
+    assert!(!successes[60 / GAP..].contains(&false), "{} served", count(&successes));
 }
 
 #[tokio::test(start_paused = true)]
@@ -136,7 +139,7 @@ async fn the_key_recovers_after_both_runs_hang() {
     let successes = steady_callers(&script).await;
     // Each second run lasts two timeouts: its starter's, and that of the last caller to join it.
     assert!(script.starts()[3] <= 5020, "{:?}", &script.starts()[..4]);
-    assert_eq!(count(&successes[410..]), 2590);
+    assert!(!successes[4100 / GAP..].contains(&false), "{} served", count(&successes));
 }
 
 #[tokio::test(start_paused = true)]
