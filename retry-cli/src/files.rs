@@ -8,7 +8,7 @@ use crate::{
 };
 use semantic_retry_core::{
     NamedPolicy, Registry,
-    manifest::{Environment, Reader, RuleFile, Tier},
+    manifest::{Environment, Reader, RuleFile, Tier, read_text},
     model::Halt,
     syntax::nearest,
 };
@@ -26,12 +26,16 @@ pub struct Rules {
     pub store: Environment,
 }
 
-/// What to do when the manifest cannot be read.
+/// What an edit changes. A fault in a file stops an edit of rules, but must not stand in the way
+/// of a halt.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum BadManifest {
-    Refuse,
-    /// A broken deploy must not stand in the way of a halt.
-    Warn,
+pub enum Edit {
+    Rules,
+    Halt,
+    /// Lifts one halt.
+    Resume,
+    /// Lifts every halt, those that cannot be read included.
+    ResumeAll,
 }
 
 impl Location {
@@ -55,13 +59,22 @@ impl Location {
     pub fn read(&self) -> Outcome<Rules> {
         self.require_a_file()?;
         let manifest = open(Tier::Manifest, self.manifest.as_deref())?;
-        self.select(manifest, &open(Tier::Store, self.store.as_deref())?)
+        let store = match &self.store {
+            Some(path) => Reader::salvage(path, read_text(path)?.as_deref())?,
+            None => RuleFile::default(),
+        };
+        let rules = self.select(manifest, &store)?;
+        if let Some(fault) = store.fault(&rules.environment) {
+            return Err(fault.clone().into());
+        }
+        warn_of_faults(&store);
+        Ok(rules)
     }
 
     /// Applies `change` to the store, under its lock. If it fails, nothing is written.
     pub fn edit<R>(
         &self,
-        on_bad_manifest: BadManifest,
+        edit: Edit,
         change: impl FnOnce(&mut Rules) -> Outcome<R>,
     ) -> Outcome<(Rules, R)> {
         let path = self.store.as_deref().ok_or_else(|| {
@@ -69,7 +82,7 @@ impl Location {
             Exit::Usage.because("there is no store to write to, so nothing has changed", help)
         })?;
         let manifest = match open(Tier::Manifest, self.manifest.as_deref()) {
-            Err(failure) if on_bad_manifest == BadManifest::Warn => {
+            Err(failure) if edit != Edit::Rules => {
                 output::warning(format_args!("ignoring the manifest: {}", failure.messages[0]));
                 // Its environments are not known, so the store's are no guide to the one meant.
                 let name = self.environment.clone().ok_or_else(|| {
@@ -86,13 +99,19 @@ impl Location {
         };
         let mut store = Store::lock(path, self.manifest.as_deref())?;
         let mut rules = self.select(manifest, &store.file)?;
+        refuse_or_warn_of_faults(edit, &store.file, &rules.environment)?;
         let before = rules.store.clone();
         rules.store.halts.retain(|halt| !halt.has_lapsed());
         let result = change(&mut rules)?;
+        let drops_faulty =
+            edit == Edit::ResumeAll && store.file.has_faulty_halts(&rules.environment);
         // A service keeps the halts of a store that was emptied or removed, until it is written.
-        if rules.store != before || store.file.is_blank {
+        if rules.store != before || store.file.is_blank || drops_faulty {
             store.file.environments.insert(rules.environment.clone(), rules.store.clone());
-            store.save()?;
+            match store.file.faults.is_empty() {
+                true => store.save()?,
+                false => store.save_halts(&rules.environment, !drops_faulty)?,
+            }
         }
         Ok((rules, result))
     }
@@ -137,6 +156,26 @@ impl Location {
     }
 }
 
+fn refuse_or_warn_of_faults(edit: Edit, store: &RuleFile, environment: &str) -> Outcome<()> {
+    if edit == Edit::Rules
+        && let Some(fault) = store.faults.keys().find_map(|name| store.fault(name))
+    {
+        return Err(fault.clone().into());
+    }
+    warn_of_faults(store);
+    if edit == Edit::Resume && store.has_faulty_halts(environment) {
+        let help = "mend it, or leave `--when` out to lift them all";
+        return Err(Exit::Invalid.because("a service lifts no halt while one has a fault", help));
+    }
+    Ok(())
+}
+
+fn warn_of_faults(store: &RuleFile) {
+    for fault in store.faults.keys().filter_map(|name| store.fault(name)).take(5) {
+        output::warning(format_args!("the store has a fault: {}", fault.messages()[0]));
+    }
+}
+
 fn open(tier: Tier, path: Option<&Path>) -> Outcome<RuleFile> {
     Ok(path.map(|path| Reader::new(tier).open(path)).transpose()?.unwrap_or_default())
 }
@@ -148,9 +187,7 @@ fn did_you_mean<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> St
 impl Rules {
     /// The rules as a service would hold them.
     pub fn registry(&self) -> Registry {
-        let registry = Registry::new();
-        registry.set_files(&self.manifest, &self.store);
-        registry
+        Registry::from_files(&self.manifest, &self.store)
     }
 
     pub fn find(&self, wanted: &str) -> Option<&NamedPolicy> {

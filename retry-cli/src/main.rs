@@ -5,7 +5,9 @@ mod commands;
 mod document;
 mod failure;
 mod files;
+mod format;
 mod output;
+mod reach;
 mod store;
 mod timeline;
 

@@ -1,11 +1,10 @@
 //! Editing the store: under a lock, and by replacing the file atomically and durably.
 
 use crate::{
-    document::{self, Syntax},
     failure::{Exit, Failure, Outcome},
-    output,
+    format, output,
 };
-use semantic_retry_core::manifest::{Reader, RuleFile, Tier};
+use semantic_retry_core::manifest::{HALTS_KEY, HaltsEdit, Reader, RuleFile, Tier, read_text};
 use std::{
     ffi::OsString,
     fs::{self, File, TryLockError},
@@ -15,12 +14,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-const HEADER: &str = "# Written by retry-policy, which does not keep comments.\n";
 const LOCK_PATIENCE: Duration = Duration::from_secs(30);
 
 /// The store's contents, which no other writer changes while this lasts.
 pub struct Store {
+    /// All that could be read of it.
     pub file: RuleFile,
+    text: String,
     /// Past any symlinks, so that they survive and every writer takes the same lock.
     target: PathBuf,
     _lock: File,
@@ -39,29 +39,51 @@ impl Store {
         if target.exists() && !target.is_file() {
             return not_a_store("is not a regular file".into());
         }
-        let lock = lock(&beside(&target, ".lock")).map_err(|error| cannot_write(path, &error))?;
-        let file = Reader::new(Tier::Store).open(path)?;
-        Ok(Self { file, target, _lock: lock })
+        let lock_file = beside(&target, ".lock");
+        if !lock_file.exists() {
+            // A file that is refused gets no lock file beside it.
+            read(path)?;
+        }
+        let lock = lock(&lock_file).map_err(|error| cannot_write(path, &error))?;
+        let (file, text) = read(path)?;
+        Ok(Self { file, text, target, _lock: lock })
     }
 
+    /// Writes [`file`](Self::file), which must have had no fault.
     pub fn save(self) -> Outcome<()> {
-        let RuleFile { path, environments, .. } = &self.file;
-        let data = document::file(environments, Syntax::Text);
-        let text = match path.extension().is_some_and(|it| it == "json") {
-            true => output::json(&data),
-            false => format!("{HEADER}{}", output::yaml(&data)?),
-        };
+        let text = format::text_of(&self.file)?;
         // What a service could not load, such as one rule past the limit, is never written.
-        if Reader::new(Tier::Store).read(path, Some(&text))?.environments != *environments {
+        let written = Reader::new(Tier::Store).read(&self.file.path, Some(&text))?;
+        if written.environments != self.file.environments {
             let help = "nothing has changed; try a simpler name";
             return Err(Exit::Invalid.because("the edit would not read back as written", help));
         }
+        self.replace(&text)
+    }
 
+    /// Writes the halts of one environment into a store that has faults, and keeps the rest.
+    pub fn save_halts(self, environment: &str, keeps_faulty: bool) -> Outcome<()> {
+        let halts = &self.file.environments[environment].halts;
+        let reads_back = |text: &String| {
+            Reader::salvage(&self.file.path, Some(text))
+                .is_ok_and(|written| written.environments == self.file.environments)
+        };
+        let text = HaltsEdit { environment, halts, keeps_faulty }.apply(&self.text);
+        let text = text.filter(reads_back).ok_or_else(|| {
+            let help = "mend the fault, which `retry-policy check` shows, and try again";
+            Exit::Invalid
+                .because("the halts cannot be rewritten without losing a faulty part", help)
+        })?;
+        self.replace(&text)
+    }
+
+    fn replace(&self, text: &str) -> Outcome<()> {
+        let path = &self.file.path;
         let is_new = !self.target.exists();
         // One name will do under the lock, and so killed writers leave at most one file behind.
         let draft = beside(&self.target, ".new");
         let replace =
-            write(&draft, &text, &self.target).and_then(|()| fs::rename(&draft, &self.target));
+            write(&draft, text, &self.target).and_then(|()| fs::rename(&draft, &self.target));
         if let Err(error) = replace {
             let _ = fs::remove_file(&draft);
             return Err(cannot_write(path, &error));
@@ -78,6 +100,20 @@ impl Store {
         }
         Ok(())
     }
+}
+
+fn read(path: &Path) -> Outcome<(RuleFile, String)> {
+    let text = read_text(path)?.unwrap_or_default();
+    let file = Reader::salvage(path, Some(&text))?;
+    if format::may_be_a_manifest(&file, &text) {
+        return Err(Exit::Usage.because(
+            format_args!("{} may be a manifest, which is never written", path.display()),
+            format_args!(
+                "if it is one, pass it as `--manifest`; if it is the store, mark it with the top-level key `\"{HALTS_KEY}\": {{}}`"
+            ),
+        ));
+    }
+    Ok((file, text))
 }
 
 /// The real path of a file that may not exist yet.

@@ -4,6 +4,8 @@
 mod folder;
 #[path = "../support/generate.rs"]
 mod generate;
+mod halts;
+mod hosts;
 mod manifest;
 mod selection;
 mod tiers;

@@ -102,3 +102,31 @@ fn a_store_with_a_doubtful_entry_is_refused() {
         assert!(error.contains(expected), "{error}");
     }
 }
+
+#[test]
+fn removing_a_rule_that_no_file_has_hides_no_later_one() {
+    for removals in 1..=3 {
+        let (folder, registry) = (Folder::new(), Registry::new());
+        registry.set(NamedPolicy::named("a", Policy::never())).unwrap();
+        assert_eq!((0..removals).filter_map(|_| registry.remove("a")).count(), 1);
+        let store = folder.write("store.yaml", in_prod(&[&rule("a", 1)]));
+        registry.load(&Source::new("prod").store(store)).unwrap();
+        assert_eq!(registry.policy_names(), ["a"]);
+    }
+}
+
+#[test]
+fn a_removed_rule_stays_hidden_but_a_new_one_of_its_name_does_not() {
+    let (folder, registry) = (Folder::new(), Registry::new());
+    let names_with = |line: &str| {
+        let store = folder.write("store.yaml", in_prod(&[line]));
+        registry.load(&Source::new("prod").store(store)).unwrap();
+        registry.policy_names()
+    };
+    names_with(&rule("a", 1));
+    assert_eq!((0..2).filter_map(|_| registry.remove("a")).count(), 1);
+    for line in [rule("a", 2), "a: null".into(), rule("a", 2), "a: null".into()] {
+        assert_eq!(names_with(&line), [""; 0], "{line}");
+    }
+    assert_eq!(names_with(&rule("a", 3)), ["a"]);
+}

@@ -4,6 +4,7 @@ use crate::{
     arguments::{Check, Location, Target},
     failure::{Exit, Outcome},
     output::{self, GREEN, RED, Report, paint},
+    reach::{self, Miss},
 };
 use semantic_retry_core::manifest::{Dialect, Reader, Tier};
 use serde_json::json;
@@ -38,6 +39,13 @@ pub fn check(location: &Location, options: &Check) -> Outcome<Report> {
         {
             let (path, name) = (store.path.display(), output::name(name));
             warnings.push(format!("{path}: the manifest has no environment {name}\nhelp: use a name that the service loads"));
+        }
+    }
+    for (name, stored) in &store.environments {
+        let halts = stored.halts.iter().filter(|_| environment.is_none_or(|only| only == name));
+        for Miss { reason, help } in halts.filter_map(|halt| reach::miss(&halt.when)) {
+            let (path, name) = (store.path.display(), output::name(name));
+            warnings.push(format!("{path}: in a halt of {name}, {reason}\nhelp: {help}"));
         }
     }
     if errors.is_empty() && environment.is_some() {

@@ -4,7 +4,7 @@ use super::show;
 use crate::{
     arguments::{Location, Parts},
     failure::{Exit, Outcome},
-    files::{BadManifest, Rules},
+    files::{Edit, Rules},
     output::{self, GREEN, Report, name, paint},
 };
 use semantic_retry_core::{
@@ -39,7 +39,7 @@ fn put(
     let predicate = predicate.transpose()?.map(warn);
     let policy = parts.policy.as_ref().map(|text| read_policy("--policy", text));
     let policy = policy.transpose()?.map(warn);
-    let (rules, ()) = location.edit(BadManifest::Refuse, |rules| {
+    let (rules, ()) = location.edit(Edit::Rules, |rules| {
         let base = base(rules)?;
         let rule = NamedPolicy::named(wanted, policy.unwrap_or_else(|| base.strategy().clone()))
             .with_priority(parts.priority.unwrap_or(base.priority()))
@@ -52,7 +52,7 @@ fn put(
 }
 
 pub fn delete(location: &Location, wanted: &str) -> Outcome<Report> {
-    let (rules, ()) = location.edit(BadManifest::Refuse, |rules| {
+    let (rules, ()) = location.edit(Edit::Rules, |rules| {
         let _ = rules.get(wanted)?;
         match rules.manifest.rules.contains_key(wanted) {
             true => rules.store.rules.insert(wanted.into(), None),
@@ -67,7 +67,7 @@ pub fn delete(location: &Location, wanted: &str) -> Outcome<Report> {
 }
 
 pub fn reset(location: &Location, wanted: &str) -> Outcome<Report> {
-    let (rules, ()) = location.edit(BadManifest::Refuse, |rules| {
+    let (rules, ()) = location.edit(Edit::Rules, |rules| {
         match (rules.store.rules.get(wanted), rules.manifest.rules.contains_key(wanted)) {
             (None, false) => Err(rules.no_such_rule(wanted)),
             (Some(Some(_)), false) => Err(Exit::Lookup.because(

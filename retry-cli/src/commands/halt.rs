@@ -4,13 +4,14 @@ use crate::{
     arguments::Location,
     document,
     failure::{Exit, Failure, Outcome},
-    files::{BadManifest, Rules},
+    files::{Edit, Rules},
     output::{GREEN, RED, Report, name, paint, warning},
+    reach,
 };
 use semantic_retry_core::{
-    Predicate, Value,
+    Predicate,
     manifest::read_predicate,
-    model::{Builtin, Check, Halt, PredicateNode},
+    model::{Builtin, Halt, PredicateNode},
     syntax::parse_duration,
 };
 use serde_json::{Value as Json, json};
@@ -32,8 +33,11 @@ fn add(location: &Location, when: Option<&str>, duration: Option<&str>) -> Outco
     if !findings.is_empty() {
         return Err(Failure { exit: Exit::Invalid, messages: findings });
     }
+    if let Some(miss) = reach::miss(&when) {
+        return Err(Exit::Invalid.because(format_args!("--when: {}", miss.reason), miss.help));
+    }
     let until = duration.map(end_of).transpose()?;
-    location.edit(BadManifest::Warn, |rules| {
+    location.edit(Edit::Halt, |rules| {
         warn_of_narrow_reach(rules, &when);
         rules.store.halts.retain(|halt| halt.when != when);
         rules.store.halts.push(Halt { when, until });
@@ -52,19 +56,6 @@ fn warn_of_narrow_reach(rules: &Rules, when: &Predicate) {
     let mut needs_operation = false;
     when.visit_tests(false, &mut |node, _| {
         let PredicateNode::Test(test) = node else { return };
-        if let Check::Compare(_, Value::Text(text)) = &test.check {
-            match test.prop.builtin() {
-                Some(Builtin::UriHost) if text.contains(char::is_uppercase) => {
-                    warning(format_args!("an HTTP host is in lower case, so it is never {text:?}"));
-                }
-                Some(Builtin::Verb)
-                    if matches!(&**text, "get" | "head" | "post" | "put" | "patch" | "delete") =>
-                {
-                    warning(format_args!("an HTTP verb is in capitals, so it is never {text:?}"));
-                }
-                _ => {}
-            }
-        }
         needs_operation |=
             test.prop.builtin().is_some_and(|it| !it.is_about_failure() && it != Builtin::Function);
     });
@@ -92,7 +83,8 @@ fn end_of(duration: &str) -> Outcome<SystemTime> {
 
 pub fn resume(location: &Location, when: Option<&str>) -> Outcome<Report> {
     let when = when.map(|text| read_predicate("--when", text)).transpose()?.map(|(when, _)| when);
-    let (rules, lifted) = location.edit(BadManifest::Warn, |rules| {
+    let edit = if when.is_some() { Edit::Resume } else { Edit::ResumeAll };
+    let (rules, lifted) = location.edit(edit, |rules| {
         let is_meant = |halt: &mut Halt| when.as_ref().is_none_or(|when| halt.when == *when);
         let lifted: Vec<_> = rules.store.halts.extract_if(.., is_meant).collect();
         if lifted.is_empty() && !rules.store.halts.is_empty() {

@@ -2,6 +2,7 @@
 
 #[path = "../../../tests/support/folder.rs"]
 mod folder;
+mod guards;
 mod live;
 mod reading;
 mod store;

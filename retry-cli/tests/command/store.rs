@@ -81,8 +81,6 @@ fn halts_are_set_replaced_and_lifted() {
     folder.expect(&["halt", "-e", "staging"], 0, "ignoring the manifest");
     folder.write("golem.yaml", "retryPolicyDefaults: { prod: {} }");
     folder.expect(&["check", "--deny-warnings"], 1, "the manifest has no environment staging");
-    folder.expect(&["halt", "-e", "prod", "--when", "verb == get"], 0, "in capitals");
-    folder.expect(&["halt", "-e", "prod", "--when", "uri_host == API"], 0, "in lower case");
     folder.expect(
         &["halt", "-e", "test", "--new-environment"],
         0,
@@ -147,7 +145,7 @@ fn forty_concurrent_creates_lose_nothing() {
 
 #[test]
 fn a_killed_writer_leaves_the_old_store_or_the_new() {
-    let (folder, old) = (with_manifest(), many_rules(20));
+    let (folder, old) = (with_manifest(), many_rules(20) + "retryHalts: {}");
     folder.write("store.yaml", &old);
     let start = Instant::now();
     folder.expect(&create("new"), 0, "Created");
@@ -176,7 +174,7 @@ mod unix {
     /// kills the writer at that very point, unless it is ignored.
     #[test]
     fn a_write_that_stops_half_way_leaves_the_store_intact() {
-        let (folder, old) = (with_manifest(), many_rules(50));
+        let (folder, old) = (with_manifest(), many_rules(50) + "retryHalts: {}");
         folder.write("store.yaml", &old);
         let limited = |setup: &str| {
             let script = format!("ulimit -c 0; ulimit -f 1; {setup} exec \"$0\" halt");

@@ -5,6 +5,7 @@ mod file;
 mod lint;
 mod reader;
 mod snippet;
+mod splice;
 mod timestamp;
 mod yaml;
 
@@ -13,6 +14,7 @@ pub use error::LoadError;
 pub use file::{read_from, read_text};
 pub use reader::Reader;
 pub use snippet::{Checked, Snippet, read_policy, read_predicate, read_snippet};
+pub use splice::HaltsEdit;
 
 use crate::{NamedPolicy, form::quote, model::Halt, syntax::nearest};
 use std::{collections::BTreeMap, path::PathBuf};
@@ -24,7 +26,7 @@ pub const HALTS_KEY: &str = "retryHalts";
 /// The size of the largest file.
 const MAX_BYTES: usize = 8 << 20;
 /// The most rules, and the most halts, in one environment of one file.
-const MAX_RULES: usize = 10_000;
+pub(crate) const MAX_RULES: usize = 10_000;
 
 /// Which file a rule comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,8 +48,21 @@ pub struct RuleFile {
     pub other_keys: Vec<String>,
     /// It holds nothing at all but comments.
     pub is_blank: bool,
+    /// It has the key `retryHalts`, as no manifest may.
+    pub has_halts_key: bool,
+    /// The faults that [`Reader::salvage`] read past, by environment.
+    pub faults: BTreeMap<String, Faults>,
     /// The findings, each with its place, if the [`Reader`] was asked for them.
     pub warnings: Vec<String>,
+}
+
+/// What could not be read in one environment of a store.
+#[derive(Clone, Debug, Default)]
+pub struct Faults {
+    /// Why some rules are missing.
+    pub in_rules: Option<LoadError>,
+    /// Why some halts are missing.
+    pub in_halts: Option<LoadError>,
 }
 
 /// What one file says of one environment.
@@ -60,6 +75,17 @@ pub struct Environment {
 }
 
 impl RuleFile {
+    /// A fault in this environment, if it has one.
+    pub fn fault(&self, environment: &str) -> Option<&LoadError> {
+        let faults = self.faults.get(environment)?;
+        faults.in_halts.as_ref().or(faults.in_rules.as_ref())
+    }
+
+    /// Whether some halt of this environment could not be read.
+    pub fn has_faulty_halts(&self, environment: &str) -> bool {
+        self.faults.get(environment).is_some_and(|faults| faults.in_halts.is_some())
+    }
+
     /// One environment.
     ///
     /// # Errors

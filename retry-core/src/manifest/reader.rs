@@ -12,11 +12,12 @@ use crate::{
     model::Halt,
     syntax::nearest,
 };
-use std::{collections::HashMap, path::Path};
+use std::{collections::HashMap, mem, path::Path};
 
 /// Enough to mend a file with.
 const MAX_PROBLEMS: usize = 20;
 const MAX_ENVIRONMENTS: usize = 10_000;
+const HALT_HELP: &str = "write `- when: true` to halt every retry";
 
 /// How to read a file.
 #[derive(Clone, Copy, Debug)]
@@ -50,13 +51,32 @@ impl Reader<'_> {
     ///
     /// The first fault of each bad rule.
     pub fn read(self, path: &Path, text: Option<&str>) -> Result<RuleFile, LoadError> {
+        self.read_with(path, text, OnFault::Refuse)
+    }
+
+    /// Reads all that can be read of a store, so that one slip does not stand in the way of a
+    /// halt. A fault inside an environment goes to [`RuleFile::faults`].
+    ///
+    /// # Errors
+    ///
+    /// A fault of the whole file, such as text that is not YAML.
+    pub fn salvage(path: &Path, text: Option<&str>) -> Result<RuleFile, LoadError> {
+        Self::new(Tier::Store).read_with(path, text, OnFault::Record)
+    }
+
+    fn read_with(
+        self,
+        path: &Path,
+        text: Option<&str>,
+        on_fault: OnFault,
+    ) -> Result<RuleFile, LoadError> {
         if text.is_none() && self.tier == Tier::Manifest {
             return Err(LoadError::new(path, "there is no such file", "check the path"));
         }
         let text = text.unwrap_or_default();
         check_size(path, text.len())?;
         let file = RuleFile { path: path.into(), is_blank: true, ..RuleFile::default() };
-        let mut reading = Reading { reader: self, file, problems: Vec::new() };
+        let mut reading = Reading { reader: self, on_fault, file, problems: Vec::new() };
         let outcome = reading.documents(text);
         reading.problems.extend(outcome.err());
         LoadError::unless_empty(path, reading.problems)?;
@@ -68,8 +88,16 @@ impl Reader<'_> {
     }
 }
 
+/// What to do about a fault inside an environment.
+#[derive(Clone, Copy, PartialEq)]
+enum OnFault {
+    Refuse,
+    Record,
+}
+
 struct Reading<'a> {
     reader: Reader<'a>,
+    on_fault: OnFault,
     file: RuleFile,
     problems: Vec<Problem>,
 }
@@ -106,6 +134,7 @@ impl Reading<'_> {
             let help = "halts belong in the store; make one with `retry-policy halt`";
             return Err(section.key.problem("a manifest cannot halt retries", help));
         }
+        self.file.has_halts_key |= section.name == HALTS_KEY;
         let body = section.value;
         let help = "name an environment, such as `prod:`";
         let Some(environments) = body.entries() else {
@@ -117,27 +146,55 @@ impl Reading<'_> {
         }
         let mut names = Names::default();
         for entry in environments {
-            let Entry { name, key, mut value } = entry?;
-            names.add("environment", name, key)?;
-            let is_checked = self.reader.checked_environment.is_none_or(|only| only == name);
-            let check = self.reader.check.filter(|_| is_checked);
-            value.dialect = check.unwrap_or_default();
-            let count = value.items().map(|it| it.len()).or(value.entries().map(|it| it.len()));
-            if count > Some(MAX_RULES) {
-                let message = "more than the limit of 10,000 in one environment";
-                return Err(
-                    key.problem(message, "join those that share a policy, with `in` or `||`")
-                );
+            let entry = entry?;
+            let mut environment = self.file.environments.remove(entry.name).unwrap_or_default();
+            let outcome = names
+                .add("environment", entry.name, entry.key)
+                .and_then(|()| self.environment(section.name, &entry, &mut environment));
+            self.file.environments.insert(entry.name.into(), environment);
+            match self.on_fault {
+                OnFault::Refuse => outcome?,
+                OnFault::Record => {
+                    self.problems.extend(outcome.err());
+                    self.record_faults(section.name, entry.name);
+                }
             }
-            let mut environment = self.file.environments.remove(name).unwrap_or_default();
-            match section.name {
-                _ if value.node.is_null() => {}
-                RULES_KEY => self.rules(value, check.is_some(), &mut environment)?,
-                _ => self.halts(value, check.is_some(), &mut environment)?,
-            }
-            self.file.environments.insert(name.into(), environment);
         }
         Ok(())
+    }
+
+    fn environment(
+        &mut self,
+        section: &str,
+        entry: &Entry<'_>,
+        into: &mut Environment,
+    ) -> Read<()> {
+        let is_checked = self.reader.checked_environment.is_none_or(|only| only == entry.name);
+        let check = self.reader.check.filter(|_| is_checked);
+        let mut value = entry.value;
+        value.dialect = check.unwrap_or_default();
+        let count = value.items().map(|it| it.len()).or(value.entries().map(|it| it.len()));
+        if count > Some(MAX_RULES) {
+            let message = "more than the limit of 10,000 in one environment";
+            let help = "join those that share a policy, with `in` or `||`";
+            return Err(entry.key.problem(message, help));
+        }
+        match section {
+            _ if value.node.is_null() => Ok(()),
+            RULES_KEY => self.rules(value, check.is_some(), into),
+            _ => self.halts(value, check.is_some(), into),
+        }
+    }
+
+    fn record_faults(&mut self, section: &str, environment: &str) {
+        if let Err(error) = LoadError::unless_empty(&self.file.path, mem::take(&mut self.problems))
+        {
+            let faults = self.file.faults.entry(environment.into()).or_default();
+            match section {
+                RULES_KEY => faults.in_rules = Some(error),
+                _ => faults.in_halts = Some(error),
+            }
+        }
     }
 
     fn rules(&mut self, at: At<'_>, lints: bool, into: &mut Environment) -> Read<()> {
@@ -184,29 +241,24 @@ impl Reading<'_> {
     }
 
     fn halts(&mut self, at: At<'_>, lints: bool, into: &mut Environment) -> Read<()> {
-        let help = "write `- when: true` to halt every retry";
-        for item in at.items().ok_or_else(|| at.expected("a list of halts", help))? {
-            let [when, until] = item.optional_fields(["when", "until"])?;
-            let when = when.ok_or_else(|| item.problem("the key `when` is missing", help))?;
-            let until = until.filter(|at| !at.node.is_null()).map(|at| {
-                let help = "write it as `2030-01-31T09:30:00Z` or `2030-01-31T10:30:00+01:00`";
-                timestamp::parse(at.text()?)
-                    .ok_or_else(|| at.expected("a time with its zone", help))
+        for item in at.items().ok_or_else(|| at.expected("a list of halts", HALT_HELP))? {
+            let outcome = halt(&item).map(|(halt, when)| {
+                if lints {
+                    self.warn(lint::predicate(when, &halt.when));
+                }
+                into.halts.push(halt);
             });
-            let halt = Halt { when: when.read()?, until: until.transpose()? };
-            if lints {
-                self.warn(lint::predicate(when, &halt.when));
-            }
-            into.halts.push(halt);
+            self.carry_on(outcome)?;
         }
         Ok(())
     }
 
-    /// Notes one rule's fault, so that those of the others come with it.
+    /// Notes the fault of one rule or halt, so that those of the others come with it.
     fn carry_on(&mut self, outcome: Read<()>) -> Read<()> {
         match outcome {
-            Err(problem) if self.problems.len() + 1 >= MAX_PROBLEMS => return Err(problem),
-            outcome => self.problems.extend(outcome.err()),
+            Err(problem) if self.problems.len() + 1 < MAX_PROBLEMS => self.problems.push(problem),
+            Err(problem) if self.on_fault == OnFault::Refuse => return Err(problem),
+            _ => {}
         }
         Ok(())
     }
@@ -214,6 +266,17 @@ impl Reading<'_> {
     fn warn(&mut self, findings: impl IntoIterator<Item = Problem>) {
         self.file.warnings.extend(findings.into_iter().map(|it| render(&self.file.path, &it)));
     }
+}
+
+/// One item of a list of halts, and the place of its predicate.
+pub(super) fn halt<'a>(item: &'a At<'_>) -> Read<(Halt, At<'a>)> {
+    let [when, until] = item.optional_fields(["when", "until"])?;
+    let when = when.ok_or_else(|| item.problem("the key `when` is missing", HALT_HELP))?;
+    let until = until.filter(|at| !at.node.is_null()).map(|at| {
+        let help = "write it as `2030-01-31T09:30:00Z` or `2030-01-31T10:30:00+01:00`";
+        timestamp::parse(at.text()?).ok_or_else(|| at.expected("a time with its zone", help))
+    });
+    Ok((Halt { when: when.read()?, until: until.transpose()? }, when))
 }
 
 /// The names seen so far, each with its line.

@@ -7,6 +7,6 @@ pub(super) mod ledger;
 mod overrides;
 mod scope;
 
-pub(super) use scope::valid;
 pub use overrides::{Overridden, Override};
+pub(super) use scope::valid;
 pub use scope::{Scope, Scoped, with, with_async};

@@ -7,6 +7,8 @@ mod select;
 mod sieve;
 #[cfg(feature = "manifest")]
 mod source;
+#[cfg(feature = "manifest")]
+mod stores;
 mod subject;
 mod tiers;
 pub(super) mod tuned;
@@ -65,6 +67,10 @@ struct Shared {
     /// What readers see: the tiers, merged and in order.
     snapshot: ArcSwap<Snapshot>,
     tiers: Mutex<Tiers>,
+    /// Held from reading a store until its halts are in force, so that an older reading of the
+    /// file never replaces a newer one.
+    #[cfg(feature = "manifest")]
+    stores: Mutex<stores::Stores>,
 }
 
 impl Registry {
@@ -101,7 +107,8 @@ impl Registry {
     }
 
     /// Removes the rule of this name, and returns it. One from the manifest or the store stays
-    /// hidden until the name is set again.
+    /// hidden until the name is set again, or the files drop it and later get another rule of that
+    /// name. If there is no such rule, nothing changes.
     pub fn remove(&self, name: &str) -> Option<NamedPolicy> {
         self.edit(|tiers| tiers.remove(name))
     }

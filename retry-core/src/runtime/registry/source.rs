@@ -1,8 +1,17 @@
 //! The files that a registry takes its rules from.
 
-use super::Registry;
-use crate::manifest::{Environment, LoadError, Reader, RuleFile, Tier};
-use std::path::PathBuf;
+use super::{
+    Registry,
+    stores::{Reading, Stores},
+};
+use crate::{
+    manifest::{Environment, LoadError, Reader, RuleFile, Tier, read_text},
+    runtime::lock,
+};
+use std::path::{Path, PathBuf};
+
+/// What one environment has in each file, by [`Tier`].
+pub(super) type Layers = [Environment; 2];
 
 /// One environment of a manifest, of an operator's store, or of both.
 ///
@@ -19,7 +28,7 @@ use std::path::PathBuf;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Source {
-    environment: String,
+    pub(super) environment: String,
     /// By [`Tier`].
     paths: [Option<PathBuf>; 2],
 }
@@ -47,6 +56,22 @@ impl Source {
         tiers.filter_map(|(tier, path)| Some((tier, path.as_ref()?)))
     }
 
+    /// Reads one file's text. A store's halts go to `stores`, even if its rules have a fault.
+    pub(super) fn read(
+        &self,
+        tier: Tier,
+        path: &Path,
+        text: Option<&str>,
+        stores: &mut Stores,
+    ) -> Result<RuleFile, LoadError> {
+        if tier == Tier::Manifest {
+            return Reader::new(tier).read(path, text);
+        }
+        let store = Reader::salvage(path, text)?;
+        stores.update(&store, &self.environment, Reading::Whole)?;
+        store.fault(&self.environment).cloned().map_or(Ok(store), Err)
+    }
+
     pub(super) fn select(&self, tier: Tier, file: &RuleFile) -> Result<Environment, LoadError> {
         match tier {
             Tier::Manifest => file.environment(&self.environment).cloned(),
@@ -58,26 +83,57 @@ impl Source {
 }
 
 impl Registry {
-    /// Reads the source's files once, in place of any that were loaded before. Rules that were set
-    /// or removed in code stay so.
+    /// Reads the source's files once. Their rules replace any that were loaded before, and those
+    /// that were set or removed in code stay so. The halts of other stores stay in force.
     ///
     /// # Errors
     ///
-    /// A file cannot be read or has a fault, in which case nothing changes.
+    /// A file cannot be read or has a fault, in which case no rule changes. The halts that can be
+    /// read are obeyed even so. A fault in another environment of the store is no error.
     pub fn load(&self, source: &Source) -> Result<(), LoadError> {
-        let mut files: [Environment; 2] = Default::default();
-        for (tier, path) in source.files() {
-            files[tier as usize] = source.select(tier, &Reader::new(tier).open(path)?)?;
-        }
-        self.set_files(&files[0], &files[1]);
-        Ok(())
+        let mut stores = lock(&self.0.stores);
+        let outcomes = source.files().map(|(tier, path)| {
+            let text = read_text(path);
+            let file = text.and_then(|text| source.read(tier, path, text.as_deref(), &mut stores));
+            (tier, file.and_then(|file| source.select(tier, &file)))
+        });
+        let outcomes = outcomes.collect();
+        self.publish_first_reading(outcomes, &stores).map(drop)
     }
 
-    /// Replaces the file tiers, as one edit.
+    /// Puts the halts in force, and the rules too unless a file failed.
+    pub(super) fn publish_first_reading(
+        &self,
+        outcomes: Vec<(Tier, Result<Environment, LoadError>)>,
+        stores: &Stores,
+    ) -> Result<Layers, LoadError> {
+        let layers =
+            outcomes.into_iter().try_fold(Layers::default(), |mut layers, (tier, read)| {
+                layers[tier as usize] = read?;
+                Ok(layers)
+            });
+        self.publish(layers.as_ref().ok(), stores);
+        layers
+    }
+
+    /// Puts the halts and any new rules in force, as one edit.
+    pub(super) fn publish(&self, layers: Option<&Layers>, stores: &Stores) {
+        self.edit(|tiers| {
+            if let Some([manifest, store]) = layers {
+                tiers.set_files(manifest.under(store));
+            }
+            tiers.halts = stores.halts();
+        });
+    }
+
+    /// For the command: a registry with the rules and halts of these files.
     #[doc(hidden)]
-    pub fn set_files(&self, manifest: &Environment, store: &Environment) {
-        let rules = manifest.under(store).map(|rule| (rule.name().into(), Some(rule.clone())));
-        let (rules, halts) = (rules.collect(), store.halts.clone());
-        self.edit(|tiers| (tiers.files, tiers.halts) = (rules, halts));
+    pub fn from_files(manifest: &Environment, store: &Environment) -> Self {
+        let registry = Self::new();
+        registry.edit(|tiers| {
+            tiers.set_files(manifest.under(store));
+            tiers.halts.clone_from(&store.halts);
+        });
+        registry
     }
 }

@@ -4,15 +4,23 @@ use super::sieve::Sieve;
 use crate::{NamedPolicy, model::Halt};
 use std::{cmp::Reverse, collections::BTreeMap};
 
-/// Rules by name. `None` hides the rule of that name in an earlier tier.
-type Tier = BTreeMap<String, Option<NamedPolicy>>;
+type Tier = BTreeMap<String, NamedPolicy>;
 
 #[derive(Default)]
 pub(super) struct Tiers {
     /// The manifest with the store laid over it.
-    pub files: Tier,
+    files: Tier,
     code: Tier,
+    /// The files' rules that code has removed, and so hides.
+    removed: BTreeMap<String, Removed>,
     pub halts: Vec<Halt>,
+}
+
+#[cfg_attr(not(feature = "manifest"), allow(dead_code, reason = "no file can change"))]
+struct Removed {
+    /// The rule as the files last had it.
+    rule: NamedPolicy,
+    has_left_the_files: bool,
 }
 
 /// An immutable view of the merged tiers.
@@ -26,23 +34,38 @@ pub(super) struct Snapshot {
 
 impl Tiers {
     pub fn set(&mut self, rule: NamedPolicy) {
-        self.code.insert(rule.name().to_owned(), Some(rule));
+        self.removed.remove(rule.name());
+        self.code.insert(rule.name().to_owned(), rule);
     }
 
     pub fn remove(&mut self, name: &str) -> Option<NamedPolicy> {
-        let in_files = self.files.get(name).cloned().flatten();
-        let in_code = self.code.remove(name);
-        // A rule that only code knew leaves no trace, so that passing rules do not pile up.
-        if in_files.is_some() || !matches!(in_code, Some(Some(_))) {
-            self.code.insert(name.to_owned(), None);
+        let in_files = self.files.get(name).filter(|_| !self.removed.contains_key(name)).cloned();
+        if let Some(rule) = in_files.clone() {
+            self.removed.insert(name.to_owned(), Removed { rule, has_left_the_files: false });
         }
-        in_code.unwrap_or(in_files)
+        self.code.remove(name).or(in_files)
+    }
+
+    /// A removed rule stays hidden through edits and reloads. A different rule that takes its name
+    /// after it has gone is not the one that code removed, and is not hidden.
+    #[cfg(feature = "manifest")]
+    pub fn set_files<'a>(&mut self, rules: impl Iterator<Item = &'a NamedPolicy>) {
+        self.files = rules.map(|rule| (rule.name().to_owned(), rule.clone())).collect();
+        self.removed.retain(|name, removed| {
+            match self.files.get(name) {
+                Some(rule) if removed.has_left_the_files && *rule != removed.rule => return false,
+                Some(rule) => *removed = Removed { rule: rule.clone(), has_left_the_files: false },
+                None => removed.has_left_the_files = true,
+            }
+            true
+        });
     }
 
     pub fn snapshot(&self) -> Snapshot {
-        let from_files = self.files.iter().filter(|(name, _)| !self.code.contains_key(*name));
+        let is_hidden = |name| self.code.contains_key(name) || self.removed.contains_key(name);
+        let from_files = self.files.iter().filter(|(name, _)| !is_hidden(*name));
         let mut rules: Vec<_> =
-            from_files.chain(&self.code).filter_map(|(_, rule)| rule.clone()).collect();
+            from_files.chain(&self.code).map(|(_, rule)| rule.clone()).collect();
         rules.sort_by(|a, b| {
             (Reverse(a.priority()), a.name()).cmp(&(Reverse(b.priority()), b.name()))
         });

@@ -4,7 +4,11 @@
 //! miss a rename, a swapped symlink above the file, a folder that does not exist yet, and a writer
 //! on another machine.
 
-use super::{Registry, Source};
+use super::{
+    Registry, Source,
+    source::Layers,
+    stores::{Reading, Stores},
+};
 use crate::{
     manifest::{Environment, LoadError, Reader, Tier, read_text},
     runtime::lock,
@@ -26,6 +30,8 @@ use std::{
 const POLL: Duration = Duration::from_millis(25);
 /// A file is read once it has been still for this long, since some editors write in place.
 const SETTLE: Duration = Duration::from_millis(15);
+/// How many times in a row a file that is still waits for the other to be still too.
+const PATIENCE: u32 = 3;
 /// A second write can leave the metadata as it was for this long, where timestamps are coarse.
 const COARSEST_TICK: Duration = Duration::from_secs(2);
 
@@ -81,7 +87,7 @@ impl Registry {
     ///
     /// A file that turns invalid, empty or missing keeps its last good rules, and is
     /// [reported](Watch::on_error). The other file is still followed, so a broken manifest does not
-    /// hold up a halt.
+    /// hold up a halt. Neither does a faulty rule in the store. Dropping the guard lifts no halt.
     ///
     /// # Errors
     ///
@@ -100,19 +106,23 @@ impl Registry {
         };
         let status = Status { errors: [None, None], report: Arc::new(report) };
         let status = Arc::new(Mutex::new(status));
-        let mut watcher = Watcher {
-            registry: self.clone(),
-            files: source.files().map(|(tier, path)| Watched::new(tier, path)).collect(),
-            last_good: Default::default(),
-            source,
-            status: Arc::clone(&status),
-        };
-        for file in &mut watcher.files {
+        let mut files: Vec<_> =
+            source.files().map(|(tier, path)| Watched::new(tier, path)).collect();
+        let mut stores = lock(&self.0.stores);
+        let outcomes = files.iter_mut().map(|file| {
             let text = read_text(&file.path);
             file.note(&text);
-            watcher.last_good[file.tier as usize] = file.rules(&watcher.source, text)?;
-        }
-        watcher.publish();
+            (file.tier, file.rules(&source, text, &mut stores))
+        });
+        let last_good = self.publish_first_reading(outcomes.collect(), &stores)?;
+        drop(stores);
+        let watcher = Watcher {
+            registry: self.clone(),
+            source,
+            files,
+            last_good,
+            status: Arc::clone(&status),
+        };
 
         let first_file = watcher.files.first().map(|file| file.path.clone()).unwrap_or_default();
         let (stop, stopped) = mpsc::channel();
@@ -129,49 +139,71 @@ struct Watcher {
     registry: Registry,
     source: Source,
     files: Vec<Watched>,
-    /// By [`Tier`].
-    last_good: [Environment; 2],
+    last_good: Layers,
     status: Arc<Mutex<Status>>,
 }
 
 impl Watcher {
     fn run(mut self, stopped: &Receiver<()>) {
         let pause = |time| stopped.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
+        let mut restless_rounds = 0_u32;
         while pause(POLL) {
-            let stamps = self.stamps();
+            let stamps: Vec<_> = self.files.iter().map(|file| Stamp::of(&file.path)).collect();
             if self.files.iter().zip(&stamps).all(|(file, stamp)| file.is_current(stamp)) {
                 continue;
             }
+            let earlier = self.texts();
             if !pause(SETTLE) {
                 return;
             }
-            // Both files are read at one moment, so that a swap of both is one edit.
-            let texts: Vec<_> = self.files.iter().map(|file| read_text(&file.path)).collect();
-            if self.stamps() == stamps {
-                self.apply(stamps, texts);
+            let registry = self.registry.clone();
+            let mut stores = lock(&registry.0.stores);
+            let sight = |((stamp, earlier), text)| Sight { stamp, is_still: earlier == text, text };
+            let sights: Vec<_> =
+                stamps.into_iter().zip(earlier).zip(self.texts()).map(sight).collect();
+            let all_still = sights.iter().all(|sight| sight.is_still);
+            restless_rounds = if all_still { 0 } else { restless_rounds.saturating_add(1) };
+            // Waiting for both files makes a swap of both one edit. But one that never rests must
+            // not hold up a halt.
+            if all_still || restless_rounds > PATIENCE {
+                let outcomes = self.apply(sights, &mut stores);
+                drop(stores);
+                self.report(outcomes);
             }
         }
     }
 
-    fn stamps(&self) -> Vec<Option<Stamp>> {
-        self.files.iter().map(|file| Stamp::of(&file.path)).collect()
+    fn texts(&self) -> Vec<Text> {
+        self.files.iter().map(|file| read_text(&file.path)).collect()
     }
 
-    fn apply(&mut self, stamps: Vec<Option<Stamp>>, texts: Vec<Text>) {
+    /// Returns the files whose text is new, each with its error.
+    fn apply(&mut self, sights: Vec<Sight>, stores: &mut Stores) -> Vec<(Tier, Option<LoadError>)> {
         let mut outcomes = Vec::new();
-        for ((file, stamp), text) in self.files.iter_mut().zip(stamps).zip(texts) {
+        for (file, Sight { stamp, text, is_still }) in self.files.iter_mut().zip(sights) {
+            if !is_still {
+                // With no stamp, it is read again however it ends up.
+                (file.stamp, file.look_again) = (None, Some(Instant::now()));
+                file.add_halts(&self.source, text, stores);
+                continue;
+            }
             let has_moved = std::mem::replace(&mut file.stamp, stamp) != stamp;
             // An error may pass, as when the process runs out of file descriptors.
             file.look_again = (has_moved || text.is_err()).then(|| Instant::now() + COARSEST_TICK);
-            if file.note(&text) {
-                let rules = file.rules(&self.source, text);
+            let is_new = file.note(&text);
+            // Even with the old text: a `load` may have seen a halt that came and went meanwhile.
+            if is_new || (has_moved && file.tier == Tier::Store) {
+                let rules = file.rules(&self.source, text, stores);
                 let error = rules.map(|rules| self.last_good[file.tier as usize] = rules).err();
-                outcomes.push((file.tier, error));
+                outcomes.extend(is_new.then_some((file.tier, error)));
             }
         }
-        if outcomes.iter().any(|(_, error)| error.is_none()) {
-            self.publish();
-        }
+        let has_new_rules = outcomes.iter().any(|(_, error)| error.is_none());
+        self.registry.publish(has_new_rules.then_some(&self.last_good), stores);
+        outcomes
+    }
+
+    fn report(&self, outcomes: Vec<(Tier, Option<LoadError>)>) {
         for (tier, error) in outcomes {
             let mut status = lock(&self.status);
             status.errors[tier as usize].clone_from(&error);
@@ -181,13 +213,17 @@ impl Watcher {
             let _ = catch_unwind(AssertUnwindSafe(|| error.inspect(|error| report(error))));
         }
     }
-
-    fn publish(&self) {
-        self.registry.set_files(&self.last_good[0], &self.last_good[1]);
-    }
 }
 
 type Text = Result<Option<String>, LoadError>;
+
+/// One look at a file.
+struct Sight {
+    stamp: Option<Stamp>,
+    text: Text,
+    /// It had the same text [`SETTLE`] before.
+    is_still: bool,
+}
 
 struct Watched {
     tier: Tier,
@@ -218,9 +254,24 @@ impl Watched {
         std::mem::replace(&mut self.seen, hasher.finish()) != self.seen
     }
 
-    fn rules(&mut self, source: &Source, text: Text) -> Result<Environment, LoadError> {
+    /// A store that is being written may be cut short, so it can add halts but lift none. Its
+    /// errors are reported once it is still.
+    fn add_halts(&self, source: &Source, text: Text, stores: &mut Stores) {
+        if self.tier == Tier::Store
+            && let Ok(store) = text.and_then(|text| Reader::salvage(&self.path, text.as_deref()))
+        {
+            let _ = stores.update(&store, &source.environment, Reading::Unsettled);
+        }
+    }
+
+    fn rules(
+        &mut self,
+        source: &Source,
+        text: Text,
+        stores: &mut Stores,
+    ) -> Result<Environment, LoadError> {
         let text = text?;
-        let file = Reader::new(self.tier).read(&self.path, text.as_deref())?;
+        let file = source.read(self.tier, &self.path, text.as_deref(), stores)?;
         if file.is_blank && self.had_content {
             let message = if text.is_some() { "the file is empty" } else { "the file is gone" };
             return Err(LoadError::new(
