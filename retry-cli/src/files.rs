@@ -68,6 +68,11 @@ impl Location {
             return Err(fault.clone().into());
         }
         warn_of_faults(&store);
+        if store.is_blank && store.path.exists() {
+            output::warning(
+                "the store is empty, so a running service keeps its last rules and halts",
+            );
+        }
         Ok(rules)
     }
 

@@ -150,3 +150,23 @@ fn a_faulty_halt_stops_no_other_and_is_kept_until_all_are_lifted() {
     folder.write("store.yaml", folder.read("store.yaml").replace("verb = PUT", "verb == PUT"));
     assert_eq!(folder.json(&["list", "-e", "staging"])["halts"].as_array().unwrap().len(), 2);
 }
+
+#[test]
+fn no_halt_is_lost_from_a_store_that_is_read_only_in_part() {
+    let folder = with_manifest();
+    folder.write(
+        "store.yaml",
+        "retryHalts: { prod: [when: verb == PUT], prod: [when: verb == GET] }",
+    );
+    folder.expect(&["halt"], 0, "duplicate environment");
+    assert_eq!(folder.json(&["list"])["halts"].as_array().unwrap().len(), 3);
+
+    for halts in ["when: !transient ".into(), "when: false, ".repeat(10_001)] {
+        let text = format!("retryHalts: {{ prod: [{halts}] }}");
+        folder.write("store.yaml", &text);
+        folder.expect(&["halt"], 1, "without losing a faulty part");
+        assert_eq!(folder.read("store.yaml"), text);
+    }
+    folder.write("store.yaml", "");
+    folder.expect(&["list"], 0, "a running service keeps its last rules and halts");
+}

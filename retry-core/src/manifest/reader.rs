@@ -148,9 +148,9 @@ impl Reading<'_> {
         for entry in environments {
             let entry = entry?;
             let mut environment = self.file.environments.remove(entry.name).unwrap_or_default();
-            let outcome = names
-                .add("environment", entry.name, entry.key)
-                .and_then(|()| self.environment(section.name, &entry, &mut environment));
+            // A duplicate is a fault, but its halts are read all the same.
+            let is_unique = names.add("environment", entry.name, entry.key);
+            let outcome = is_unique.and(self.environment(section.name, &entry, &mut environment));
             self.file.environments.insert(entry.name.into(), environment);
             match self.on_fault {
                 OnFault::Refuse => outcome?,

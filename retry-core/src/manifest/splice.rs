@@ -3,7 +3,7 @@
 //! A store with a faulty rule cannot be written again from what was read, since that rule would be
 //! lost. So only its `retryHalts` entry is replaced, by one line that is both YAML and JSON.
 
-use super::{Dialect, HALTS_KEY, reader, yaml};
+use super::{Dialect, HALTS_KEY, MAX_RULES, reader, yaml};
 use crate::{
     form::{
         At,
@@ -59,7 +59,9 @@ impl HaltsEdit<'_> {
                 environments.push(format!("{}: {}", key_text(name)?, node_text(list)?));
             } else if self.keeps_faulty && !list.is_null() {
                 let list = At::root(list, Dialect::Any);
-                for faulty in list.items()?.filter(|item| reader::halt(item).is_err()) {
+                // None of a list that is past the limit was read.
+                let items = list.items().filter(|items| items.len() <= MAX_RULES)?;
+                for faulty in items.filter(|item| reader::halt(item).is_err()) {
                     halts.push(node_text(faulty.node)?);
                 }
             }
