@@ -31,7 +31,7 @@ pub use semantic_retry_core::{
     Budget, Classify, Delays, Event, Fault, Finding, FindingKind, Mismatch, NamedPolicy, NotReady,
     Operation, ParseError, Permanent, Policy, Predicate, Prop, Properties, Reason, Registry,
     Schedule, Scope, Scoped, Sequence, TimedOut, Value, by_name, constant, policies, policy_names,
-    remove, resolve, schedule, set, testing, with, with_async,
+    register_classify, remove, resolve, schedule, set, testing, with, with_async,
 };
 pub use semantic_retry_core::{Hedge, HedgeStats, Hedged, Singleflight};
 

@@ -164,7 +164,7 @@ pub struct Resolve {
     /// The failure's HTTP status
     #[arg(long, alias = "status-code", value_name = "CODE")]
     pub status: Option<u16>,
-    /// The failure's kind [default: http-status, grpc-status or database with such a code; else transient]
+    /// The failure's kind [default: what the adapters give its code; without a code, transient]
     #[arg(long, value_name = "TYPE")]
     pub error_type: Option<String>,
     /// Another property, such as grpc-code=UNAVAILABLE or tenant=acme

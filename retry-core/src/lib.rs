@@ -27,6 +27,8 @@ pub use classify::StatusError;
 pub use classify::{Classify, NotReady, Permanent, Properties, TimedOut};
 #[cfg(feature = "sqlx")]
 pub use classify::{LostCommit, TransactionError};
+#[doc(hidden)]
+pub use classify::{implied_error_type, registration};
 pub use model::{Fault, NamedPolicy, Policy, Predicate, Prop, Value, constant};
 pub use step::{Delays, Mismatch, Sequence};
 pub use syntax::ParseError;

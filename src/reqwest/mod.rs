@@ -3,9 +3,10 @@
 //! ```
 //! use semantic_retry::reqwest::RetryMiddleware;
 //!
-//! let client = reqwest_middleware::ClientBuilder::new(reqwest::Client::new())
-//!     .with(RetryMiddleware::new())
-//!     .build();
+//! // reqwest's own retries can run a POST twice when an HTTP/2 server shuts down.
+//! let client = reqwest::Client::builder().retry(reqwest::retry::never()).build()?;
+//! let client = reqwest_middleware::ClientBuilder::new(client).with(RetryMiddleware::new()).build();
+//! # Ok::<(), reqwest::Error>(())
 //! ```
 
 mod answer;

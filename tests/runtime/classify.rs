@@ -253,3 +253,29 @@ fn generic_optional_recursive_and_skipped_causes() {
         ["transient!0", "transient!0", "transient0", "transient", "transient0", "transient0"]
     );
 }
+
+#[test]
+fn a_failed_name_lookup_is_transient() {
+    const EAI_AGAIN: &str =
+        "failed to lookup address information: Temporary failure in name resolution";
+    // std gives it a kind that has no stable name, and that unknown OS codes have too.
+    let uncategorized = io::Error::from_raw_os_error(i32::MAX).kind();
+
+    #[semantic_retry::retry(policy = "immediate().only_when(transient).max_retries(4)", rerun)]
+    fn connect(calls: &Calls, kind: ErrorKind) -> io::Result<()> {
+        calls.fail(io::Error::new(kind, EAI_AGAIN))
+    }
+    let calls = Calls::default();
+    assert_eq!(summary(connect(&calls, uncategorized).unwrap_err()), "transient0");
+    assert_eq!(calls.take(), 5);
+    assert_eq!(summary(io::Error::other(EAI_AGAIN)), "other");
+    assert_eq!(summary(io::Error::new(uncategorized, "failed")), "other");
+}
+
+/// glibc parses this as a numeric address and rejects its zone, so it asks no resolver.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[test]
+fn std_still_words_a_failed_lookup_as_expected() {
+    use std::net::ToSocketAddrs;
+    assert_eq!(summary(("::1%no-such-zone", 80).to_socket_addrs().unwrap_err()), "transient0");
+}

@@ -7,6 +7,8 @@ mod advice;
 mod allocations;
 mod classify;
 mod clocks;
+#[cfg(feature = "anyhow")]
+mod erased;
 mod hints;
 mod nesting;
 mod operations;

@@ -9,7 +9,7 @@ use crate::{
     output::{BOLD, GREEN, RED, Report, name, paint},
 };
 use semantic_retry_core::{
-    Prop, Properties, Value,
+    Prop, Properties, Value, implied_error_type,
     model::Builtin,
     runtime::registry::trace::{PassedOver, Trace},
 };
@@ -83,13 +83,7 @@ fn failure(operation: &Resolve) -> Outcome<Properties> {
     if let Some(kind) = &operation.error_type {
         failure.set(Prop::ERROR_TYPE, kind);
     } else if failure.get("error-type").is_none() {
-        let kinds = [
-            ("status-code", "http-status"),
-            ("grpc-code", "grpc-status"),
-            ("sql-state", "database"),
-        ];
-        let implied = kinds.into_iter().find(|(code, _)| failure.get(code).is_some());
-        failure.set(Prop::ERROR_TYPE, implied.map_or("transient", |(_, kind)| kind));
+        failure.set(Prop::ERROR_TYPE, implied_error_type(&failure).unwrap_or("transient"));
     }
     Ok(failure)
 }

@@ -98,6 +98,22 @@ Taken by catch-all (priority 0, manifest): exponential(100ms, 3).max_retries(3)
 }
 
 #[test]
+fn resolve_gives_a_code_the_error_type_that_the_service_does() {
+    let folder = with_manifest();
+    for (code, error_type, exit) in [
+        ("grpc-code=UNAVAILABLE", "transient", 0),
+        ("grpc-code=ABORTED", "grpc-status", 3),
+        ("sql-state=40001", "transient", 0),
+        ("sql-state=08006", "transient", 0),
+        ("sql-state=28P01", "authentication", 3),
+        ("sql-state=23505", "database", 3),
+    ] {
+        let resolve = ["resolve", "invoke", "https://example.com/", "-p", code];
+        folder.expect(&resolve, exit, &format!("error-type = {error_type:?}"));
+    }
+}
+
+#[test]
 fn explain_draws_each_wait_and_the_worst_case() {
     let folder = with_manifest();
     let expected = "\

@@ -1,21 +1,27 @@
 //! Classifying a type-erased error by the known types in its source chain.
 
-use super::{Classify, NotReady, TimedOut, foreign, markers::PermanentLink, std_types::IoKind};
+use super::{Classify, error_type, foreign, markers::PermanentLink, registry, std_types::IoKind};
 use crate::Value;
-use std::{error::Error, io, iter, time::Duration};
+use std::{error::Error, io, iter, sync::Arc, time::Duration};
+
+/// One error in a source chain.
+pub(super) type Link<'a> = &'a (dyn Error + 'static);
 
 /// An error and its sources. For each question, the outermost known type that has an answer wins.
 ///
+/// The walk ends at a registered type. Its `Classify` decides what its sources add, so it gives the
+/// same answers here as it does unwrapped.
+///
 /// The methods mirror [`Classify`], but borrow from the error and not from this wrapper.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Chain<'a>(pub &'a (dyn Error + 'static));
+pub(super) struct Chain<'a>(pub Link<'a>);
 
 /// Ends the walk of an error that is, by mistake, its own source.
 const MAX_LINKS: usize = 256;
 
 impl<'a> Chain<'a> {
-    fn links(self) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
-        iter::successors(Some(self.0), |error| next_link(*error)).take(MAX_LINKS)
+    fn links(self) -> impl Iterator<Item = Link<'a>> {
+        iter::successors(Some(self.0), |link| next_link(*link)).take(MAX_LINKS)
     }
 
     fn known(self) -> impl Iterator<Item = &'a dyn Classify> {
@@ -24,6 +30,12 @@ impl<'a> Chain<'a> {
 
     /// See [`Classify::property`].
     pub fn property(self, name: &str) -> Option<Value<'a>> {
+        self.stated_property(name)
+            .or_else(|| error_type(name, self.links().find_map(default_error_type)?))
+    }
+
+    /// A property without the default for `error-type`, for a caller that has a better default.
+    pub fn stated_property(self, name: &str) -> Option<Value<'a>> {
         self.known().find_map(|error| error.property(name))
     }
 
@@ -44,31 +56,50 @@ impl<'a> Chain<'a> {
     }
 }
 
-fn next_link<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a (dyn Error + 'static)> {
-    // These two are transparent: their `source` skips the error that they wrap.
-    if let Some(error) = error.downcast_ref::<io::Error>() {
+fn next_link(link: Link<'_>) -> Option<Link<'_>> {
+    if registry::registered(link).is_some() {
+        return None;
+    }
+    // The `source` of these wrappers skips the error that they wrap.
+    if let Some(error) = downcast::<io::Error>(link) {
         error.get_ref().map(|inner| inner as _)
-    } else if let Some(error) = error.downcast_ref::<PermanentLink>() {
-        Some(&*error.0)
+    } else if let Some(shared) = link.downcast_ref::<Arc<dyn Error + Send + Sync>>() {
+        Some(&**shared)
+    } else if let Some(shared) = link.downcast_ref::<Arc<dyn Error>>() {
+        Some(&**shared)
     } else {
-        foreign::hidden_source(error).or_else(|| error.source())
+        foreign::hidden_source(link).or_else(|| link.source())
     }
 }
 
-/// One link, on its own: what it wraps comes later in the walk.
-fn known_type<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a dyn Classify> {
-    if let Some(error) = error.downcast_ref::<io::Error>() {
+/// What one link says, if its type is known.
+fn known_type(link: Link<'_>) -> Option<&dyn Classify> {
+    if let Some(error) = downcast::<io::Error>(link) {
         return IoKind::of(error).map(|kind| kind as _);
     }
-    cast::<PermanentLink>(error)
-        .or_else(|| cast::<TimedOut>(error))
-        .or_else(|| cast::<NotReady>(error))
-        .or_else(|| foreign::known_type(error))
+    registry::registered(link)
+        .or_else(|| cast::<PermanentLink>(link))
+        .or_else(|| foreign::known_type(link))
 }
 
-/// `error` as a link that speaks for itself, if it is a `T`.
-pub(super) fn cast<'a, T: Error + Classify + 'static>(
-    error: &'a (dyn Error + 'static),
-) -> Option<&'a dyn Classify> {
-    error.downcast_ref::<T>().map(|error| error as _)
+/// These two types always have an `error-type`, even if no error inside them states one.
+fn default_error_type(link: Link<'_>) -> Option<&'static str> {
+    if link.is::<PermanentLink>() {
+        return Some("permanent");
+    }
+    downcast::<io::Error>(link).map(|_| "other")
+}
+
+/// `link` as a `T`, also behind a pointer. A pointer's `source` is that of the `T`, so the walk
+/// would never come to the `T` itself.
+pub(super) fn downcast<T: Error + 'static>(link: Link<'_>) -> Option<&T> {
+    link.downcast_ref()
+        .or_else(|| link.downcast_ref::<Box<T>>().map(Box::as_ref))
+        .or_else(|| link.downcast_ref::<Arc<T>>().map(Arc::as_ref))
+        .or_else(|| link.downcast_ref::<&T>().copied())
+}
+
+/// The `Classify` of `link`, if it is a `T`.
+pub(super) fn cast<T: Error + Classify + 'static>(link: Link<'_>) -> Option<&dyn Classify> {
+    downcast::<T>(link).map(|error| error as _)
 }

@@ -9,7 +9,8 @@ type BoxError = Box<dyn Error + Send + Sync>;
 /// Marks any error as not to be retried. It is found through boxes and source chains.
 ///
 /// It prints as the error that it wraps. Its `source` is a link that says "not retried", which keeps
-/// the mark in the chain under a wrapper such as thiserror's `#[error(transparent)]`.
+/// the mark in the chain under a wrapper such as thiserror's `#[error(transparent)]`. The wrapped
+/// error is the source of that link.
 ///
 /// ```
 /// use semantic_retry::{Permanent, retry_policy};
@@ -28,7 +29,7 @@ pub struct Permanent(PermanentLink);
 
 /// The mark itself.
 #[derive(Debug)]
-pub(super) struct PermanentLink(pub BoxError);
+pub(super) struct PermanentLink(BoxError);
 
 impl fmt::Display for PermanentLink {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -38,7 +39,7 @@ impl fmt::Display for PermanentLink {
 
 impl Error for PermanentLink {
     fn source(&self) -> Option<&(dyn Error + 'static)> {
-        self.0.source()
+        Some(&*self.0)
     }
 }
 

@@ -1,27 +1,35 @@
 //! What a failure is.
 
 mod chain;
+mod codes;
 mod foreign;
 mod markers;
+mod name_lookup;
 mod properties;
+pub mod registration;
+mod registry;
 mod std_types;
 
 use chain::Chain;
+pub use codes::implied_error_type;
+#[cfg(feature = "sqlx")]
+pub use codes::is_conflict;
 #[cfg(feature = "http")]
 pub use foreign::StatusError;
 #[cfg(feature = "sqlx")]
-pub use foreign::{LostCommit, TransactionError, is_conflict};
+pub use foreign::{LostCommit, TransactionError};
 pub use markers::{NotReady, Permanent, TimedOut};
 pub use properties::Properties;
 #[cfg(feature = "runtime")]
-pub(crate) use std_types::built_in;
+pub(crate) use registry::built_in;
 
 use crate::Value;
 use std::time::Duration;
 
 /// Tells what a failure is, so that policies and rules can judge it.
 ///
-/// Every method has a default, so an empty impl is legal. Most types derive it instead.
+/// Every method has a default, so an empty impl is legal. Most types derive it instead. After
+/// an impl by hand, [`register_classify!`](crate::register_classify) lets it be found inside boxes.
 ///
 /// ```
 /// use semantic_retry::{Classify, Predicate, Value};

@@ -1,6 +1,6 @@
 //! `Classify` for the standard library's types, and for `anyhow`.
 
-use super::{Chain, Classify, error_type, forward_classify};
+use super::{Chain, Classify, error_type, forward_classify, name_lookup};
 use crate::{Permanent, Value};
 use std::{convert::Infallible, error::Error, io, rc::Rc, sync::Arc};
 
@@ -14,8 +14,9 @@ impl IoKind {
     /// `None` where the kind says nothing, and a wrapped error may say more.
     pub fn of(error: &io::Error) -> Option<&'static Self> {
         use io::ErrorKind::*;
+        const NO_CONNECTION: &IoKind = &IoKind { error_type: "transient", no_effect: true };
         Some(match error.kind() {
-            ConnectionRefused => &Self { error_type: "transient", no_effect: true },
+            ConnectionRefused => NO_CONNECTION,
             ConnectionReset
             | ConnectionAborted
             | NotConnected
@@ -35,6 +36,7 @@ impl IoKind {
             NotFound => &Self { error_type: "not-found", no_effect: false },
             PermissionDenied => &Self { error_type: "authentication", no_effect: false },
             InvalidInput | InvalidData => &Self { error_type: "validation", no_effect: false },
+            _ if name_lookup::has_failed(error) => NO_CONNECTION,
             _ => return None,
         })
     }
@@ -50,26 +52,9 @@ impl Classify for IoKind {
     }
 }
 
-/// An error that is known by type always has an `error-type`, so that a test of it is never unknown.
-struct Typed<'a>(Chain<'a>, &'static str);
-
-impl<'a> std::ops::Deref for Typed<'a> {
-    type Target = Chain<'a>;
-
-    fn deref(&self) -> &Chain<'a> {
-        &self.0
-    }
-}
-
-impl<'a> Typed<'a> {
-    fn property(self, name: &str) -> Option<Value<'a>> {
-        self.0.property(name).or_else(|| error_type(name, self.1))
-    }
-}
-
 forward_classify! {
-    [] io::Error => |error| Typed(Chain(error), "other");
-    [] Permanent => |error| Typed(Chain(error), "permanent");
+    [] io::Error => |error| Chain(error);
+    [] Permanent => |error| Chain(error);
     [] dyn Error + 'static => |error| Chain(error);
     [] dyn Error + Send + 'static => |error| Chain(error);
     [] dyn Error + Send + Sync + 'static => |error| Chain(error);
@@ -81,10 +66,24 @@ forward_classify! {
 
 #[cfg(feature = "anyhow")]
 forward_classify! {
-    [] anyhow::Error => |error| Chain(&**error);
+    [] anyhow::Error => |error| chain_of_anyhow(error);
 }
 
-// A message is never parsed, so these have no properties.
+/// `anyhow!(boxed)` wraps the box in a private error, whose `source` skips the error in the box.
+#[cfg(feature = "anyhow")]
+fn chain_of_anyhow(error: &anyhow::Error) -> Chain<'_> {
+    use std::ptr;
+    let boxed = error.downcast_ref::<Box<dyn Error + Send + Sync>>();
+    // The downcast also finds a box that was given to `context`, which must not replace the error.
+    // Only the private wrapper has both the box's address and the box's source.
+    let source = |error: &dyn Error| error.source().map(|source| ptr::from_ref(source).addr());
+    let wrapped = boxed.filter(|boxed| {
+        error.chain().any(|link| ptr::addr_eq(link, *boxed) && source(link) == source(&***boxed))
+    });
+    Chain(wrapped.map_or(&**error, |boxed| &**boxed))
+}
+
+// A message is not parsed, so these have no properties.
 #[diagnostic::do_not_recommend]
 impl Classify for String {}
 #[diagnostic::do_not_recommend]
@@ -93,32 +92,3 @@ impl Classify for str {}
 impl Classify for () {}
 #[diagnostic::do_not_recommend]
 impl Classify for Infallible {}
-
-/// `error`'s own `Classify`, if its type is one of those for which this crate has one.
-#[cfg(feature = "runtime")]
-pub(crate) fn built_in(error: &dyn std::any::Any) -> Option<&dyn Classify> {
-    macro_rules! try_types {
-        ($($(#[$feature:meta])* $ty:ty,)*) => {$(
-            $(#[$feature])*
-            if let Some(error) = error.downcast_ref::<$ty>() {
-                return Some(error);
-            }
-        )*};
-    }
-    try_types! {
-        io::Error,
-        Permanent,
-        super::Properties,
-        Box<dyn Error>,
-        Box<dyn Error + Send>,
-        Box<dyn Error + Send + Sync>,
-        #[cfg(feature = "anyhow")] anyhow::Error,
-        #[cfg(feature = "http")] super::StatusError,
-        #[cfg(feature = "reqwest")] reqwest::Error,
-        #[cfg(feature = "reqwest")] reqwest_middleware::Error,
-        #[cfg(feature = "tonic")] tonic::Status,
-        #[cfg(feature = "sqlx")] sqlx::Error,
-        #[cfg(feature = "sqlx")] super::TransactionError,
-    }
-    None
-}

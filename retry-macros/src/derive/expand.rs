@@ -33,16 +33,32 @@ pub fn implement(krate: &TokenStream, input: &DeriveInput, cases: &[Case<'_>]) -
         generics.make_where_clause().predicates.push(parse_quote!(#bound));
     }
     let (name, (params, args, bounds)) = (&input.ident, generics.split_for_impl());
-    let methods = (!cases.is_empty()).then(|| methods(krate, cases));
+    let methods =
+        (!cases.is_empty()).then(|| methods(krate, cases, !input.generics.params.is_empty()));
+    let registration = registration(krate, input);
     quote! {
         #[automatically_derived]
         #[allow(deprecated, unused_variables)]
         impl #params #krate::Classify for #name #args #bounds { #methods }
+        #registration
     }
 }
 
-fn methods(krate: &TokenStream, cases: &[Case<'_>]) -> TokenStream {
-    let cases: Vec<_> = cases.iter().map(|case| Arms { krate, case }).collect();
+/// A downcast needs one concrete `'static` type, so the user registers each instance of a type that
+/// has type or const parameters.
+fn registration(krate: &TokenStream, input: &DeriveInput) -> Option<TokenStream> {
+    let (name, generics) = (&input.ident, &input.generics);
+    let lifetimes: Vec<_> = generics.lifetimes().map(|_| quote!('static)).collect();
+    (lifetimes.len() == generics.params.len()).then(|| {
+        quote! {
+            #[allow(deprecated)]
+            const _: () = { #krate::register_classify!(#name<#(#lifetimes),*>); };
+        }
+    })
+}
+
+fn methods(krate: &TokenStream, cases: &[Case<'_>], is_generic: bool) -> TokenStream {
+    let cases: Vec<_> = cases.iter().map(|case| Arms { krate, case, is_generic }).collect();
     let patterns: Vec<_> = cases.iter().map(Arms::pattern).collect();
     let body = |arm: &dyn Fn(&Arms<'_>) -> TokenStream| {
         let arms = cases.iter().map(arm);
@@ -69,6 +85,7 @@ fn local(name: &str) -> Ident {
 struct Arms<'a> {
     krate: &'a TokenStream,
     case: &'a Case<'a>,
+    is_generic: bool,
 }
 
 impl Arms<'_> {
@@ -148,7 +165,7 @@ impl Arms<'_> {
     fn of_cause(&self, method: TokenStream) -> Option<TokenStream> {
         let krate = self.krate;
         self.inner(method.clone(), quote!()).or_else(|| {
-            let cause = self.field(&Role::Cause)?;
+            let Some(cause) = self.field(&Role::Cause) else { return self.of_source(&method) };
             let view = quote!(#krate::__private::classifier_of(#cause).view()(#cause));
             let view = match self.case.fields.iter().find(|(role, ..)| *role == Role::Cause)?.2 {
                 Type::Path(ty) if ty.path.segments.last()?.ident == "Option" => {
@@ -158,6 +175,15 @@ impl Arms<'_> {
             };
             Some(quote!(#krate::Classify::#method(&#view)))
         })
+    }
+
+    /// What `Error::source` answers to `method`, for a case in which no field is seen to be the
+    /// cause. A generic type may be an `Error` only for some lifetimes, so asking might not compile.
+    fn of_source(&self, method: &TokenStream) -> Option<TokenStream> {
+        let krate = self.krate;
+        (!self.is_generic && !self.case.has(&Role::Skip)).then(
+            || quote!(#krate::Classify::#method(&#krate::__private::sources_of(self).view()(self))),
+        )
     }
 
     fn retry_hint(&self) -> TokenStream {

@@ -37,7 +37,8 @@ async fn main() -> anyhow::Result<()> {
     let server = Server::start([limited, reply(202), reply(503), reply(503), reply(202)]).await;
 
     let middleware = RetryMiddleware::new().on_event(|event| println!("  {event}"));
-    let http = ClientBuilder::new(reqwest::Client::builder().no_proxy().build()?);
+    let client = reqwest::Client::builder().no_proxy().retry(reqwest::retry::never());
+    let http = ClientBuilder::new(client.build()?);
     let mailer = Mailer { http: http.with(middleware).build(), url: server.url("/messages") };
 
     println!("rate limited:");

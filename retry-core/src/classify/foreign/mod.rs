@@ -12,29 +12,44 @@ mod tonic;
 mod transport;
 
 #[cfg(feature = "sqlx")]
-pub use self::sqlx::{LostCommit, TransactionError, is_conflict};
+pub use self::sqlx::{LostCommit, TransactionError};
 #[cfg(feature = "http")]
 pub use status::StatusError;
 
-use super::Classify;
-use std::error::Error;
+use super::{Classify, chain::Link, registration::Registration};
 
-type Link<'a> = &'a (dyn Error + 'static);
 type Recognise = for<'a> fn(Link<'a>) -> Option<&'a dyn Classify>;
 
+/// The types that implement `Classify`.
+pub(super) const BUILT_IN: &[Registration] = &[
+    #[cfg(feature = "http")]
+    Registration::error::<StatusError>(),
+    #[cfg(feature = "reqwest")]
+    Registration::error::<::reqwest::Error>(),
+    #[cfg(feature = "reqwest")]
+    Registration::value_only::<reqwest_middleware::Error>(),
+    #[cfg(feature = "tonic")]
+    Registration::error::<::tonic::Status>(),
+    #[cfg(feature = "sqlx")]
+    Registration::error::<::sqlx::Error>(),
+    #[cfg(feature = "sqlx")]
+    Registration::error::<LostCommit>(),
+    #[cfg(feature = "sqlx")]
+    Registration::error::<TransactionError>(),
+];
+
+/// The types that answer only for themselves, as one link of a chain.
 const KNOWN_TYPES: &[Recognise] = &[
     #[cfg(all(feature = "tokio", not(target_family = "wasm")))]
-    |error| error.is::<tokio::time::error::Elapsed>().then_some(&super::TimedOut),
-    #[cfg(feature = "http")]
-    super::chain::cast::<StatusError>,
+    |error| {
+        super::chain::downcast::<tokio::time::error::Elapsed>(error).and(Some(&super::TimedOut))
+    },
     #[cfg(feature = "http")]
     transport::known_type,
     #[cfg(feature = "reqwest")]
     reqwest::known_type,
     #[cfg(feature = "tonic")]
     tonic::known_type,
-    #[cfg(feature = "sqlx")]
-    sqlx::known_type,
 ];
 
 /// What one link of a source chain says, if its type is known.
@@ -45,7 +60,7 @@ pub(super) fn known_type(error: Link<'_>) -> Option<&dyn Classify> {
 /// The error inside a transparent wrapper, whose `source` skips it.
 pub(super) fn hidden_source(error: Link<'_>) -> Option<Link<'_>> {
     #[cfg(feature = "reqwest")]
-    if let Some(error) = error.downcast_ref() {
+    if let Some(error) = super::chain::downcast(error) {
         return Some(reqwest::wrapped(error));
     }
     let _ = error;

@@ -3,9 +3,9 @@
 use super::{Link, status};
 use crate::{
     Classify, Value,
-    classify::{Chain, chain::cast, error_type, forward_classify},
+    classify::{Chain, chain::downcast, error_type, forward_classify},
 };
-use std::error::Error;
+use std::{error::Error, time::Duration};
 
 /// It never says that an attempt had no effect: a connection that is refused after a redirect gives
 /// the same error, with the same URL, as one that is refused at once.
@@ -16,14 +16,18 @@ impl Classify for reqwest::Error {
             return status::property(code, name);
         }
         if name != "error-type" {
-            return None;
+            return Chain(self.source()?).property(name);
         }
         if self.is_timeout() {
             return error_type(name, "transient");
         }
         let fallback = if self.is_builder() { "validation" } else { "other" };
-        let cause = self.source().and_then(|cause| Chain(cause).property(name));
+        let cause = self.source().and_then(|cause| Chain(cause).stated_property(name));
         cause.or(Some(Value::text(fallback)))
+    }
+
+    fn retry_hint(&self) -> Option<Duration> {
+        self.source()?.retry_hint()
     }
 
     fn is_permanent(&self) -> bool {
@@ -44,9 +48,6 @@ pub(super) fn wrapped(error: &reqwest_middleware::Error) -> Link<'_> {
 
 pub(super) fn known_type(error: Link<'_>) -> Option<&dyn Classify> {
     // A middleware can fail after the request was sent, so its error cannot speak for the attempt.
-    // A link that says nothing, ahead of that error, sees to it.
-    if error.is::<reqwest_middleware::Error>() {
-        return Some(&());
-    }
-    cast::<reqwest::Error>(error)
+    // Return an empty classifier, so `had_no_effect` is false even for a refused connection inside.
+    downcast::<reqwest_middleware::Error>(error).and(Some(&()))
 }

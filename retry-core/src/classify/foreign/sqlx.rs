@@ -1,46 +1,28 @@
 //! sqlx's errors, and the error of a transaction.
 
-use super::Link;
 use crate::{
     Classify, Value,
-    classify::{chain::cast, error_type, forward_classify},
+    classify::{Chain, codes, error_type, forward_classify, is_conflict},
 };
 use sqlx::postgres::PgDatabaseError;
-use std::{borrow::Cow, error::Error, fmt};
+use std::{borrow::Cow, error::Error, fmt, time::Duration};
 
 /// SQLite's codes are shorter, and are not SQLSTATEs.
 fn sql_state(error: &sqlx::Error) -> Option<Cow<'_, str>> {
     error.as_database_error()?.code().filter(|code| code.len() == 5)
 }
 
-/// A serialization failure or a deadlock, for which the server rolls the transaction back.
-pub fn is_conflict(state: &str) -> bool {
-    matches!(state, "40001" | "40P01")
-}
-
-fn kind_of_state(state: &str) -> &'static str {
-    match state {
-        _ if is_conflict(state) => "transient",
-        // No connection, too many, or a server that is stopping or starting.
-        "08000" | "08001" | "08003" | "08004" | "08006" | "53300" | "57P01" | "57P02" | "57P03" => {
-            "transient"
-        }
-        "28000" | "28P01" => "authentication",
-        _ => "database",
-    }
-}
-
 #[diagnostic::do_not_recommend]
 impl Classify for sqlx::Error {
     fn property(&self, name: &str) -> Option<Value<'_>> {
-        match (name, self) {
+        let own = match (name, self) {
             ("sql-state", _) => sql_state(self).map(Value::from),
             ("db-type", Self::Database(error)) => {
                 error.try_downcast_ref::<PgDatabaseError>().map(|_| Value::text("postgres"))
             }
-            (_, Self::Io(error)) => error.property(name),
+            (_, Self::Io(error)) => return error.property(name),
             (_, Self::Database(_)) => {
-                error_type(name, sql_state(self).as_deref().map_or("database", kind_of_state))
+                error_type(name, sql_state(self).as_deref().map_or("database", codes::of_sql_state))
             }
             (_, Self::PoolTimedOut) => error_type(name, "transient"),
             (_, Self::RowNotFound) => error_type(name, "not-found"),
@@ -48,7 +30,16 @@ impl Classify for sqlx::Error {
                 error_type(name, "validation")
             }
             _ => error_type(name, "other"),
-        }
+        };
+        own.or_else(|| Chain(self.source()?).property(name))
+    }
+
+    fn retry_hint(&self) -> Option<Duration> {
+        self.source()?.retry_hint()
+    }
+
+    fn is_permanent(&self) -> bool {
+        self.source().is_some_and(Classify::is_permanent)
     }
 
     fn had_no_effect(&self) -> bool {
@@ -140,8 +131,4 @@ impl Error for TransactionError {
             Self::OutcomeUnknown(lost) => lost,
         })
     }
-}
-
-pub(super) fn known_type(error: Link<'_>) -> Option<&dyn Classify> {
-    cast::<sqlx::Error>(error).or_else(|| cast::<LostCommit>(error))
 }

@@ -1,6 +1,9 @@
 //! An HTTP error status, with its `Retry-After`.
 
-use crate::{Classify, Value, classify::error_type};
+use crate::{
+    Classify, Value,
+    classify::{codes, error_type},
+};
 use http::{
     HeaderMap, StatusCode,
     header::{DATE, RETRY_AFTER},
@@ -59,7 +62,7 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
 pub(super) fn property(status: StatusCode, name: &str) -> Option<Value<'static>> {
     match name {
         "status-code" => Some(status.as_u16().into()),
-        _ => error_type(name, "http-status"),
+        _ => error_type(name, codes::HTTP_STATUS),
     }
 }
 

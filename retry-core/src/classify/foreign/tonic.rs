@@ -3,10 +3,10 @@
 use super::{Link, transport::not_connected};
 use crate::{
     Classify, TimedOut, Value,
-    classify::{Chain, chain::cast},
+    classify::{Chain, chain::downcast, codes},
 };
 use std::{error::Error, time::Duration};
-use tonic::{Code, Status};
+use tonic::Status;
 
 /// By number.
 const CODE_NAMES: [&str; 17] = [
@@ -33,24 +33,27 @@ const CODE_NAMES: [&str; 17] = [
 #[diagnostic::do_not_recommend]
 impl Classify for Status {
     fn property(&self, name: &str) -> Option<Value<'_>> {
+        let code = CODE_NAMES.get(self.code() as usize)?;
+        let of_cause = || Chain(self.source()?).stated_property(name);
         match name {
-            "grpc-code" => CODE_NAMES.get(self.code() as usize).copied().map(Value::text),
-            "error-type" => {
-                let kind =
-                    if self.code() == Code::Unavailable { "transient" } else { "grpc-status" };
-                let cause = self.source().and_then(|cause| Chain(cause).property(name));
-                cause.or(Some(Value::text(kind)))
-            }
-            _ => None,
+            "grpc-code" => Some(Value::text(code)),
+            "error-type" => of_cause().or(Some(Value::text(codes::of_grpc_code(code)))),
+            _ => of_cause(),
         }
     }
 
     /// gRPC A6: a pushback that is negative or unreadable asks for no retry, which is a wait longer
     /// than any limit.
     fn retry_hint(&self) -> Option<Duration> {
-        let pushback = self.metadata().get("grpc-retry-pushback-ms")?;
+        let Some(pushback) = self.metadata().get("grpc-retry-pushback-ms") else {
+            return self.source()?.retry_hint();
+        };
         let millis = pushback.to_str().ok().and_then(|text| text.parse().ok());
         Some(millis.map_or(Duration::MAX, Duration::from_millis))
+    }
+
+    fn is_permanent(&self) -> bool {
+        self.source().is_some_and(Classify::is_permanent)
     }
 
     fn had_no_effect(&self) -> bool {
@@ -59,11 +62,8 @@ impl Classify for Status {
 }
 
 pub(super) fn known_type(error: Link<'_>) -> Option<&dyn Classify> {
-    if error.is::<tonic::ConnectError>() {
-        Some(not_connected(error.source()))
-    } else if error.is::<tonic::TimeoutExpired>() {
-        Some(&TimedOut)
-    } else {
-        cast::<Status>(error)
+    match downcast::<tonic::ConnectError>(error) {
+        Some(error) => Some(not_connected(error.source())),
+        None => downcast::<tonic::TimeoutExpired>(error).and(Some(&TimedOut)),
     }
 }

@@ -3,7 +3,7 @@
 use super::Link;
 use crate::{
     Classify, TimedOut, Value,
-    classify::{Chain, error_type},
+    classify::{Chain, chain::downcast, error_type},
 };
 use std::error::Error;
 
@@ -45,14 +45,14 @@ pub(super) fn not_connected(cause: Option<Link<'_>>) -> &'static dyn Classify {
 }
 
 pub(super) fn known_type(error: Link<'_>) -> Option<&dyn Classify> {
-    if let Some(error) = error.downcast_ref::<hyper_util::client::legacy::Error>() {
+    if let Some(error) = downcast::<hyper_util::client::legacy::Error>(error) {
         error.is_connect().then(|| not_connected(error.source()))
-    } else if let Some(error) = error.downcast_ref() {
+    } else if let Some(error) = downcast(error) {
         of_hyper(error).map(|transport| transport as _)
-    } else if let Some(error) = error.downcast_ref() {
+    } else if let Some(error) = downcast(error) {
         Some(of_h2(error))
     } else {
-        error.is::<tower::timeout::error::Elapsed>().then_some(&TimedOut)
+        downcast::<tower::timeout::error::Elapsed>(error).and(Some(&TimedOut))
     }
 }
 
@@ -69,12 +69,11 @@ fn of_hyper(error: &hyper::Error) -> Option<&'static Transport> {
 }
 
 fn of_h2(error: &h2::Error) -> &'static Transport {
-    // RFC 9113, 8.7: these two promise that the request was not processed.
-    let is_unprocessed = match error.reason() {
-        Some(h2::Reason::REFUSED_STREAM) => error.is_reset(),
-        Some(h2::Reason::NO_ERROR) => error.is_go_away(),
-        _ => false,
-    };
+    // RFC 9113, 8.7: a refused stream was not processed. The RFC says the same of a stream that a
+    // GOAWAY leaves out, but hyper gives the very same error when a GOAWAY arrives just after it
+    // has queued a request's HEADERS, and the server may run that request. An unread body proves
+    // nothing either, since a handler can act on the headers alone.
+    let is_unprocessed = error.is_reset() && error.reason() == Some(h2::Reason::REFUSED_STREAM);
     match error.is_remote() {
         true if is_unprocessed => &Transport::Unsent,
         true => &Transport::Broken,

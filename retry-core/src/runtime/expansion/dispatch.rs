@@ -56,6 +56,12 @@ pub fn classifier_of<E>(_: &E) -> First<E, Described> {
     First::NEW
 }
 
+/// Skips the steps that would ask a derived error itself, and so finds what its `source` says.
+#[inline]
+pub fn sources_of<E>(_: &E) -> Sources<E, Described> {
+    Sources::NEW
+}
+
 impl<E: Blank> First<E, Tested<true>> {
     pub fn view(&self) -> Viewer<E>
     where

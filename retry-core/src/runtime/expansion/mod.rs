@@ -13,7 +13,7 @@ pub use super::{
     time::Clock,
 };
 pub use crate::__on_golem as on_golem;
-pub use dispatch::{Described, Tested, Untested, classifier_of};
+pub use dispatch::{Described, Tested, Untested, classifier_of, sources_of};
 pub use fields::{FieldHint, FieldStatus, FieldValue};
 pub use outcome::{Outcome, funded};
 

@@ -1,12 +1,14 @@
 //! What other crates' errors say of themselves, bare and in source chains.
 
 use crate::support::*;
-use semantic_retry::{Classify, StatusError, reqwest::CheckStatus, sqlx::TransactionError};
+use semantic_retry::{
+    Classify, Permanent, StatusError, reqwest::CheckStatus, sqlx::TransactionError,
+};
 use semantic_retry_adapter_tests::{
     http::{Server, reply},
     refusing,
 };
-use std::{error::Error, io, time::Duration};
+use std::{error::Error, io, sync::Arc, time::Duration};
 use tonic::{Status, transport::Endpoint};
 
 /// `error-type`, the protocol's code, the hint in seconds, and whether it had no effect.
@@ -88,6 +90,25 @@ fn sqlxs_errors() {
     assert!(schedule.any_error().retry(counted).is_err() && attempts == 1);
     let unknown = anyhow::Error::new(unknown()).context("paying");
     assert!(unknown.is_permanent() && !unknown.had_no_effect());
+}
+
+#[test]
+fn other_crates_errors_pass_on_what_their_sources_say() {
+    #[track_caller]
+    fn assert_passes_on<E: Classify + Error + Send + Sync + 'static>(error: E) {
+        let says = |error: &dyn Classify| {
+            (error.is_permanent(), error.retry_hint(), error.property("status-code").is_some())
+        };
+        let (error, expected) = (Arc::new(error), (true, Some(Duration::from_secs(3)), true));
+        assert_eq!(says(&error), expected, "bare");
+        assert_eq!(says(&anyhow::Error::new(error)), expected, "in anyhow");
+    }
+    let response = http::Response::builder().status(429).header("retry-after", 3).body(()).unwrap();
+    let marked = || Permanent::new(StatusError::of(response.status(), response.headers()).unwrap());
+    assert_passes_on(Status::from_error(marked().into()));
+    assert_passes_on(sqlx::Error::Io(marked().into()));
+    assert_passes_on(TransactionError::RolledBack(sqlx::Error::Decode(marked().into())));
+    assert_passes_on(reqwest_middleware::Error::middleware(marked()));
 }
 
 #[tokio::test(start_paused = true)]

@@ -7,6 +7,7 @@ mod classify;
 mod grpc;
 mod hedging;
 mod http;
+mod http2;
 mod postgres;
 mod support;
 mod tower;

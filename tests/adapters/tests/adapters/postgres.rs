@@ -6,7 +6,7 @@ use crate::{
     support::*,
 };
 use semantic_retry::{
-    Reason, retry,
+    Classify, Policy, Properties, Reason, retry,
     sqlx::{TransactionError, Transactions},
 };
 use semantic_retry_adapter_tests::{listen, refusing};
@@ -258,6 +258,36 @@ async fn a_connection_cut_during_commit_commits_at_most_once() {
         assert!(matches!(error.downcast_ref(), Some(TransactionError::OutcomeUnknown(_))));
         assert_eq!((events.0.count(), events.reason()), (1, Reason::Permanent));
         assert_eq!(balances(&pool).await[0], balance);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: run .ci/postgres"]
+async fn a_lost_commit_in_a_derived_error_stops_a_schedule_whatever_its_options() {
+    #[derive(Debug, Classify)]
+    enum PaymentError {
+        #[classify(transparent)]
+        Database(TransactionError),
+    }
+    for option in ["when", "any_error", "with_properties"] {
+        let pool = accounts("cut_scheduled").await;
+        let transactions = Transactions::new(cutting(&pool, "COMMIT", Cut::BeforeItsAnswer).await);
+        let pay = || async {
+            let insert = "INSERT INTO accounts SELECT max(id) + 1, 0 FROM accounts";
+            deposit_and(&transactions, insert).await.map_err(PaymentError::Database)
+        };
+        let schedule = Policy::immediate().max_retries(3).schedule();
+        let transient = |_: &PaymentError| Properties::new().with("error-type", "transient");
+        let outcome = match option {
+            "when" => schedule.when(|_: &PaymentError| true).retry_async(pay).await,
+            "any_error" => schedule.any_error().retry_async(pay).await,
+            _ => schedule.with_properties(transient).retry_async(pay).await,
+        };
+        assert_eq!(balances(&pool).await, [101, 100, 100, 100, 0], "{option}");
+        assert!(matches!(
+            outcome,
+            Err(PaymentError::Database(TransactionError::OutcomeUnknown(_)))
+        ));
     }
 }
 

@@ -1,0 +1,120 @@
+//! How a type with `Classify` is recognised once only a `dyn Error` or a `dyn Any` is left of it.
+
+use super::{
+    Classify,
+    chain::{Link, cast},
+};
+use std::{any::Any, error::Error, marker::PhantomData, ops::Deref, rc::Rc, sync::Arc};
+
+pub use inventory::submit;
+
+/// Lets a type's [`Classify`] be found inside `anyhow::Error`, `Box<dyn Error>`, `Arc`, `io::Error`
+/// and any source chain, and by a schedule's `any_error`.
+///
+/// `#[derive(Classify)]` does this for a type that has no type or const parameters. Use this macro
+/// for an impl that is written by hand, and for each instance of a generic type. It takes effect
+/// before `main`, wherever in the program it stands. Registering a type twice does no harm.
+///
+/// ```
+/// use semantic_retry::{Classify, register_classify};
+/// use std::{error::Error, fmt};
+///
+/// #[derive(Debug)]
+/// struct Declined;
+/// # impl fmt::Display for Declined {
+/// #     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result { f.write_str("declined") }
+/// # }
+/// impl Error for Declined {}
+///
+/// impl Classify for Declined {
+///     fn is_permanent(&self) -> bool {
+///         true
+///     }
+/// }
+/// register_classify!(Declined);
+///
+/// assert!(Box::<dyn Error>::from(Declined).is_permanent());
+/// ```
+#[macro_export]
+macro_rules! register_classify {
+    ($($error:ty),+ $(,)?) => {$(
+        $crate::registration::submit! {
+            $crate::registration::Registration::new::<$error>(|link| {
+                $crate::registration::IfError::<$error>::NEW.find(link)
+            })
+        }
+    )+};
+}
+
+/// The two downcasts to one type.
+#[derive(Debug)]
+pub struct Registration {
+    pub(super) in_value: fn(&dyn Any) -> Option<&dyn Classify>,
+    pub(super) in_link: FindInLink,
+}
+
+type FindInLink = for<'a> fn(Link<'a>) -> Option<&'a dyn Classify>;
+
+impl Registration {
+    /// For `T`, which `in_link` recognises in a source chain.
+    pub const fn new<T: Classify + 'static>(in_link: FindInLink) -> Self {
+        Self { in_value: in_value::<T>, in_link }
+    }
+
+    /// For an error whose `Classify` also answers for its sources.
+    pub(super) const fn error<T: Classify + Error + 'static>() -> Self {
+        Self::new::<T>(cast::<T>)
+    }
+
+    /// For a type whose `Classify` walks its own source chain. To find it again as the first link
+    /// of that chain would recurse for ever.
+    pub(super) const fn value_only<T: Classify + 'static>() -> Self {
+        Self::new::<T>(|_| None)
+    }
+}
+
+fn in_value<T: Classify + 'static>(value: &dyn Any) -> Option<&dyn Classify> {
+    let found: &T = value
+        .downcast_ref()
+        .or_else(|| value.downcast_ref::<Box<T>>().map(Box::as_ref))
+        .or_else(|| value.downcast_ref::<Arc<T>>().map(Arc::as_ref))
+        .or_else(|| value.downcast_ref::<Rc<T>>().map(Rc::as_ref))
+        .or_else(|| value.downcast_ref::<&T>().copied())?;
+    Some(found)
+}
+
+/// Lets the macro take types with and without `Error`. This type has `find` only if `T` is an
+/// `Error`. Otherwise method lookup follows `Deref` to the `find` of [`NotAnError`].
+#[derive(Debug)]
+pub struct IfError<T>(PhantomData<T>);
+
+/// A type without `Error` is never in a source chain.
+#[derive(Debug)]
+pub struct NotAnError;
+
+impl<T> IfError<T> {
+    /// Where method lookup starts.
+    pub const NEW: Self = Self(PhantomData);
+}
+
+impl<T: Classify + Error + 'static> IfError<T> {
+    /// The `Classify` of `link`, if it is a `T`.
+    pub fn find<'a>(&self, link: Link<'a>) -> Option<&'a dyn Classify> {
+        cast::<T>(link)
+    }
+}
+
+impl<T> Deref for IfError<T> {
+    type Target = NotAnError;
+
+    fn deref(&self) -> &NotAnError {
+        &NotAnError
+    }
+}
+
+impl NotAnError {
+    /// Finds nothing.
+    pub fn find<'a>(&self, _: Link<'a>) -> Option<&'a dyn Classify> {
+        None
+    }
+}

@@ -1,0 +1,5 @@
+struct Unclassified;
+
+semantic_retry::register_classify!(Unclassified);
+
+fn main() {}
