@@ -279,3 +279,13 @@ fn std_still_words_a_failed_lookup_as_expected() {
     use std::net::ToSocketAddrs;
     assert_eq!(summary(("::1%no-such-zone", 80).to_socket_addrs().unwrap_err()), "transient0");
 }
+
+/// Generic code can look inside an `anyhow::Error` only by naming that type, which takes the feature.
+#[cfg(feature = "default")]
+#[test]
+fn by_default_any_error_sees_a_mark_inside_anyhow() {
+    let schedule = semantic_retry::Policy::immediate().max_retries(3).schedule().any_error();
+    let calls = Calls::default();
+    schedule.retry(|| calls.fail(anyhow::Error::new(Permanent::new("no")))).unwrap_err();
+    assert_eq!(calls.take(), 1);
+}
