@@ -33,7 +33,7 @@ async fn a_halt_of_one_host_leaves_the_others_their_hedges() {
     for (host, attempts) in [("replica.test", 1), ("other.test", 2)] {
         let (hedge, script) = (Hedge::after(ms(10)), Script::new([(30, Ok(1))]));
         let registry = halted(&format!("uri_host == '{host}'"));
-        assert_eq!(registry.enter_async(send(&hedge, true, &script)).await, Ok(1));
+        assert_eq!(registry.enter_async(send(&hedge, true, &script)).await.0, Ok(1));
         assert_eq!(script.starts().len(), attempts);
     }
 }

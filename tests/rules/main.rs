@@ -4,6 +4,7 @@
 mod folder;
 #[path = "../support/generate.rs"]
 mod generate;
+mod braking;
 mod halts;
 mod hosts;
 mod manifest;

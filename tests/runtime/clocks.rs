@@ -110,3 +110,12 @@ async fn a_virtual_timeout_waits_for_an_attempt_that_makes_progress() {
     clock.run_async(SHORT.schedule().timeout(secs(5)).retry_async(attempt)).await.unwrap();
     assert_eq!((clock.sleeps(), clock.elapsed()), (vec![ms(10)], ms(6010)));
 }
+
+#[test]
+fn a_tokio_runtime_without_timers_still_waits() {
+    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    let (start, timed) = (std::time::Instant::now(), SHORT.schedule().timeout(ms(1)));
+    assert_eq!(runtime.block_on(SHORT.retry_async(fail)), Err(Failure::Flaky));
+    assert!(start.elapsed() >= ms(20));
+    assert_eq!(runtime.block_on(timed.retry_async(pending::<Result<(), _>>)), Err(Failure::Slow));
+}

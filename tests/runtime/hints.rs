@@ -90,3 +90,15 @@ async fn a_deadline_bounds_a_hint() {
         assert_eq!(calls.take(), attempts);
     }
 }
+
+#[test]
+fn an_endless_policy_waits_for_any_hint_up_to_its_max_hint() {
+    let forever = retry_policy!(periodic(1s).forever()).schedule();
+    let first_wait = |schedule: &semantic_retry::Schedule, hint| {
+        let mut answers = [Err(Failure::Throttled(hint)), Ok(())].into_iter();
+        isolated(|| schedule.retry(|| answers.next().unwrap()).unwrap())[0]
+    };
+    assert!((secs(61)..secs(74)).contains(&first_wait(&forever, secs(61))));
+    assert_eq!(first_wait(&forever, Duration::MAX), secs(3600));
+    assert_eq!(first_wait(&forever.max_hint(secs(5)), secs(61)), secs(5));
+}

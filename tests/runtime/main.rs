@@ -5,6 +5,7 @@ mod failures;
 
 mod advice;
 mod allocations;
+mod budgets;
 mod classify;
 mod clocks;
 #[cfg(feature = "anyhow")]
@@ -12,6 +13,7 @@ mod erased;
 mod hints;
 mod nesting;
 mod operations;
+mod promises;
 mod schedules;
 mod scopes;
 

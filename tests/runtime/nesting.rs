@@ -1,4 +1,4 @@
-//! Nested retries add up; they do not multiply.
+//! Nested retries add up, and an enclosing layer changes nothing until it retries.
 
 use crate::{
     failures::{Calls, Failure, secs},
@@ -9,6 +9,30 @@ use std::sync::Arc;
 use tokio::time::Instant;
 
 static LAYER: Policy = retry_policy!(periodic(1s).max_retries(3));
+static ONCE_MORE: Policy = retry_policy!(periodic(1s).max_retries(1));
+
+/// One line of code, whose first `failures` attempts fail. It gives the attempts that it made.
+fn fetch(failures: u32) -> u32 {
+    let calls = Calls::default();
+    let _ = LAYER.retry(|| calls.succeed_at(failures.saturating_add(1)));
+    calls.take()
+}
+
+const DOWN: u32 = u32::MAX;
+
+/// The same for a managed operation.
+fn get(verb: &str, uri: &str, failures: u32) -> u32 {
+    let calls = Calls::default();
+    let _ = Operation::new(verb, uri).idempotent().run(|| calls.succeed_at(failures.saturating_add(1)));
+    calls.take()
+}
+
+/// Runs `first` and then `second` as the two attempts of one layer, and gives what `second` gave.
+fn in_a_retry<A, B>(mut first: impl FnMut() -> A, mut second: impl FnMut() -> B) -> B {
+    let calls = Calls::default();
+    let attempt = || if calls.next() == 1 { Err(drop(first())) } else { Ok(second()) };
+    VirtualClock::new().run(|| ONCE_MORE.retry(attempt)).unwrap()
+}
 
 #[test]
 fn three_layers_make_ten_attempts_in_each_call() {
@@ -34,24 +58,54 @@ async fn schedules_attributes_and_operations_nest_alike() {
 }
 
 #[test]
-fn a_layer_has_its_retries_again_once_it_succeeds() {
-    let calls = Calls::default();
-    let by_schedule =
-        |outcome: &Result<(), Failure>| LAYER.retry(|| calls.fail(()).or(outcome.clone()));
-    let by_operation = |outcome: &Result<(), Failure>| {
-        Operation::new("GET", "kv://store").idempotent().run(|| calls.fail(()).or(outcome.clone()))
+fn one_bad_item_costs_the_rest_of_a_batch_nothing() {
+    let item = |number| {
+        let calls = Calls::default();
+        LAYER.retry(|| calls.succeed_at(if number == 3 { DOWN } else { 2 }))
     };
-    for inner in [&by_schedule as &dyn Fn(&_) -> _, &by_operation] {
-        let attempts = || {
-            let outcomes = [Err(Failure::Flaky), Err(Failure::Flaky), Ok(()), Err(Failure::Flaky)];
-            Ok::<_, ()>(outcomes.map(|outcome| (inner(&outcome), calls.take()).1))
+    let lost = || Ok::<_, ()>((0..1000).filter(|&number| item(number).is_err()).count());
+    isolated(|| assert_eq!(Policy::never().retry(lost), Ok(1)));
+}
+
+#[test]
+fn in_a_first_attempt_every_call_has_its_retries() {
+    let calls = || {
+        let (primary, fallback) = (fetch(DOWN), fetch(1));
+        let ports = ["kv://host:1/", "kv://host:2/"].map(|uri| get("GET", uri, DOWN));
+        Ok::<_, ()>((primary, fallback, ports, fetch(DOWN), fetch(DOWN)))
+    };
+    isolated(|| assert_eq!(LAYER.retry(calls), Ok((4, 2, [4, 4], 4, 4))));
+}
+
+#[test]
+fn as_many_calls_are_cut_short_as_gave_up() {
+    let two = || [fetch(DOWN), fetch(DOWN)];
+    assert_eq!(in_a_retry(two, || [DOWN; 3].map(fetch)), [1, 1, 4]);
+    assert_eq!(in_a_retry(|| fetch(DOWN), || [DOWN, 1].map(fetch)), [1, 2], "a fallback");
+}
+
+#[test]
+fn a_success_ends_the_cuts() {
+    assert_eq!(in_a_retry(|| [DOWN, 0].map(fetch), || fetch(DOWN)), 4);
+    assert_eq!(in_a_retry(|| [DOWN; 2].map(fetch), || [0, DOWN].map(fetch)), [1, 4]);
+    let store = |failures| get("GET", "kv://store/a", failures);
+    assert_eq!(in_a_retry(|| [DOWN; 2].map(store), || [0, DOWN].map(store)), [1, 4]);
+}
+
+#[test]
+fn a_minute_of_the_new_attempt_ends_the_cuts() {
+    for (later, expected) in [(59, 1), (60, 2), (86_400, 2)] {
+        let (clock, sessions) = (VirtualClock::new(), Calls::default());
+        let session = || match sessions.next() {
+            1 => Err(drop(fetch(DOWN))),
+            _ => Ok((clock.advance(secs(later)), fetch(1)).1),
         };
-        isolated(|| assert_eq!(Policy::never().retry(attempts), Ok([4, 1, 1, 4])));
+        assert_eq!(clock.run(|| LAYER.retry(session)), Ok(expected));
     }
 }
 
 #[test]
-fn other_dependencies_keep_their_retries() {
+fn a_call_is_known_by_where_it_is_written() {
     #[retry(policy = "periodic(1s).max_retries(3)", rerun)]
     fn prices(calls: &Calls) -> Result<(), ()> {
         calls.fail(())
@@ -61,62 +115,74 @@ fn other_dependencies_keep_their_retries() {
         calls.fail(())
     }
     let calls = Calls::default();
-    let get =
-        |uri| drop(Operation::new("GET", uri).idempotent().run(|| calls.fail(Failure::Flaky)));
-    let built_afresh = || Policy::immediate().max_retries(1).retry(|| calls.fail(())).unwrap_err();
-    let steps: [(&dyn Fn(), u32); 10] = [
-        (&|| get("https://a.example/1"), 4),
-        (&|| get("https://b.example/1"), 4),
-        (&|| get("https://a.example/2"), 1),
-        (&|| get("no uri"), 4),
-        (&|| prices(&calls).unwrap_err(), 4),
-        (&|| stock(&calls).unwrap_err(), 4),
-        (&|| prices(&calls).unwrap_err(), 1),
-        (&|| LAYER.retry(|| calls.fail(())).unwrap_err(), 4),
-        (&built_afresh, 2),
-        (&built_afresh, 1),
+    let count = |_: Result<(), ()>| calls.take();
+    let first = || (fetch(DOWN), count(prices(&calls)));
+    let second = || {
+        let with_the_same_policy = count(LAYER.retry(|| calls.fail(())));
+        [with_the_same_policy, count(stock(&calls)), count(prices(&calls)), fetch(DOWN)]
+    };
+    assert_eq!(in_a_retry(first, second), [4, 4, 1, 1]);
+}
+
+#[test]
+fn an_operation_is_known_by_its_verb_host_port_and_path() {
+    let others = [
+        ("PUT", "https://a.example/1"),
+        ("GET", "https://b.example/1"),
+        ("GET", "https://a.example:8443/1"),
+        ("GET", "https://a.example/2"),
+        ("GET", "https://user@a.example/1?page=2"),
     ];
-    let attempts = || Ok::<_, ()>(steps.map(|(step, _)| (step(), calls.take()).1));
-    isolated(|| {
-        assert_eq!(Policy::never().retry(attempts), Ok(steps.map(|(_, expected)| expected)))
-    });
+    let second = || others.map(|(verb, uri)| get(verb, uri, DOWN));
+    assert_eq!(in_a_retry(|| get("GET", "https://a.example/1", DOWN), second), [4, 4, 4, 4, 1]);
 }
 
 #[test]
-fn an_operation_keeps_its_retries_under_another_rule() {
-    let calls = Calls::default();
-    let get =
-        || Operation::new("GET", "kv://store").idempotent().run(|| calls.fail(Failure::Flaky));
-    let other = retry_policy!(named("other", immediate().max_retries(1)));
-    isolated(|| {
-        drop(Policy::never().retry(|| get().or_else(|_| semantic_retry::with(&other, get))))
-    });
-    assert_eq!(calls.take(), 4 + 2);
+fn a_route_that_works_does_not_give_a_dead_one_its_retries_back() {
+    let mut orders = 0;
+    let checkout = || {
+        get("GET", "https://shop.example/token", 0);
+        orders += get("GET", "https://shop.example/orders", DOWN);
+        Err::<(), _>(())
+    };
+    isolated(|| LAYER.retry(checkout));
+    assert_eq!(orders, 7);
 }
 
 #[test]
-fn a_filtered_failure_uses_nothing_up() {
+fn an_answer_after_a_retry_uses_nothing_up() {
     let (inner, calls) =
         (retry_policy!(immediate().only_when(transient).max_retries(3)), Calls::default());
-    let both = || {
-        inner
-            .retry(|| calls.fail(Failure::Denied))
-            .or_else(|_| inner.retry(|| calls.fail(Failure::Flaky)))
+    let call = |errors: [Failure; 2]| {
+        let _ = inner.retry(|| Err::<(), _>(errors[usize::from(calls.next() > 1)].clone()));
+        calls.take()
     };
-    isolated(|| Policy::never().retry(both));
-    assert_eq!(calls.take(), 1 + 4);
+    let first = || call([Failure::Flaky, Failure::Status(404)]);
+    assert_eq!(in_a_retry(first, || call([Failure::Flaky, Failure::Flaky])), 4);
+}
+
+#[test]
+fn an_independent_layer_is_not_cut_short_and_cuts_nothing_short() {
+    #[retry(policy = "periodic(1s).max_retries(3)", rerun, independent)]
+    fn annotated(calls: &Calls) -> Result<(), ()> {
+        calls.fail(())
+    }
+    let (alone, calls) = (LAYER.schedule().independent(), Calls::default());
+    isolated(|| LAYER.retry(|| alone.retry(|| calls.fail(()))));
+    isolated(|| alone.retry(|| LAYER.retry(|| calls.fail(()))));
+    isolated(|| LAYER.retry(|| annotated(&calls)));
+    assert_eq!(calls.take(), 3 * 16);
 }
 
 #[test]
 fn a_reconnect_loop_that_resets_gives_the_layers_inside_their_retries_back() {
-    let (clock, calls, sessions) = (VirtualClock::new(), Calls::default(), Calls::default());
+    let (clock, sessions) = (VirtualClock::new(), Calls::default());
     let session = || {
-        LAYER.retry(|| calls.fail(())).unwrap_err();
+        assert_eq!(fetch(DOWN), 4);
         clock.advance(secs(100));
         if sessions.next() < 3 { Err(()) } else { Ok(()) }
     };
     clock.run(|| LAYER.schedule().reset_after(secs(60)).retry(session)).unwrap();
-    assert_eq!(calls.take(), 3 * 4);
 }
 
 #[tokio::test(start_paused = true)]
@@ -129,19 +195,57 @@ async fn no_layer_starts_a_wait_that_ends_after_an_enclosing_deadline() {
     assert_eq!((outcome, start.elapsed()), (Err(Failure::Flaky), secs(4)));
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_deadline_binds_an_attached_task_only_until_its_call_returns() {
+    for (awaits_the_task, expected) in [(true, 2), (false, 4)] {
+        let task = async || {
+            let calls = Calls::default();
+            let policy = retry_policy!(periodic(3s).max_retries(3));
+            policy.retry_async(|| async { calls.fail(()) }).await.unwrap_err();
+            calls.take()
+        };
+        let request = async || {
+            let task = tokio::spawn(Scope::current().attach(task()));
+            Ok::<_, Failure>(if awaits_the_task { Ok(task.await.unwrap()) } else { Err(task) })
+        };
+        let attempts = match LAYER.schedule().deadline(secs(5)).retry_async(request).await.unwrap() {
+            Ok(attempts) => attempts,
+            Err(task) => task.await.unwrap(),
+        };
+        assert_eq!(attempts, expected);
+    }
+}
+
+/// An inner call gives up on a 429 with a hint of `seconds`, which the body ignores.
+fn throttled(seconds: u64) {
+    Policy::never().retry(|| Err::<(), _>(Failure::Throttled(secs(seconds)))).unwrap_err();
+}
+
 #[test]
-fn no_layer_retries_sooner_than_an_inner_hint_even_if_the_error_loses_it() {
-    let outer = retry_policy!(periodic(1s).max_retries(1));
-    let hinted = |hint| {
-        move || {
-            Policy::never()
-                .retry(|| Err::<(), _>(Failure::Throttled(secs(hint))))
-                .map_err(|_| "lost")
-        }
+fn a_layer_takes_over_an_inner_hint_only_for_a_failure_with_the_same_code() {
+    let waits = |hint, failure: Failure| {
+        isolated(|| ONCE_MORE.retry(|| Err::<(), _>((throttled(hint), failure.clone()).1)))
     };
-    assert!(isolated(|| outer.retry(hinted(30)))[0] >= secs(30));
-    assert_eq!(isolated(|| outer.retry(hinted(600))), []);
-    assert_eq!(isolated(|| outer.schedule().ignore_hints().retry(hinted(30))), [secs(1)]);
+    assert!(waits(30, Failure::Status(429))[0] >= secs(30));
+    assert_eq!(waits(3600, Failure::Status(429)), []);
+    assert_eq!(waits(3600, Failure::Status(503)), [secs(1)]);
+    assert_eq!(waits(3600, Failure::Flaky), [secs(1)]);
+
+    let lost = || Err::<(), _>((throttled(30), Failure::Status(429)).1);
+    assert!(isolated(|| ONCE_MORE.retry(|| Policy::never().retry(lost)))[0] >= secs(30));
+    assert_eq!(isolated(|| ONCE_MORE.schedule().ignore_hints().retry(lost)), [secs(1)]);
+}
+
+#[test]
+fn an_inner_hint_lapses_with_the_next_attempt() {
+    let calls = Calls::default();
+    let session = || match calls.next() {
+        1 => Err((throttled(u64::MAX), Failure::Status(429)).1),
+        2 | 3 => Err(Failure::Status(429)),
+        _ => Ok(()),
+    };
+    let waits = isolated(|| retry_policy!(periodic(1s).forever()).retry(session).unwrap());
+    assert_eq!(waits, [3600, 1, 1].map(secs));
 }
 
 #[tokio::test(start_paused = true)]
@@ -164,20 +268,6 @@ async fn attach_carries_the_enclosing_layers_into_a_task() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_sibling_that_is_already_retrying_is_not_cut_short() {
-    let calls = Calls::default();
-    let inner = async |delay| {
-        tokio::time::sleep(delay).await;
-        LAYER.retry_async(|| async { calls.fail(()) }).await
-    };
-    Policy::never()
-        .retry_async(|| async { tokio::join!(inner(secs(0)), inner(secs(2))).0 })
-        .await
-        .unwrap_err();
-    assert_eq!(calls.take(), 8);
-}
-
-#[tokio::test(start_paused = true)]
 async fn retries_that_a_filter_or_a_deadline_ends_add_up_too() {
     let staged = retry_policy!(
         immediate()
@@ -196,44 +286,25 @@ async fn retries_that_a_filter_or_a_deadline_ends_add_up_too() {
 }
 
 #[test]
-fn a_job_that_is_never_ready_leaves_other_jobs_their_polls() {
-    let poll = |ready_at| {
+fn a_poll_uses_nothing_up_and_is_not_cut_short() {
+    let poll = |outcome: fn(u32) -> Result<u32, Failure>| {
         let polls = Calls::default();
-        LAYER
-            .schedule()
-            .until(move |n: &u32| *n == ready_at)
-            .retry(|| Ok::<_, Failure>(polls.next()))
+        let _ = LAYER.schedule().until(|n: &u32| *n == 3).retry(|| outcome(polls.next()));
+        polls.take()
     };
-    let outage = || LAYER.retry(|| Err::<u32, _>(Failure::Flaky));
-    let jobs = || Ok::<_, ()>([poll(99), poll(2), outage(), poll(2)]);
-    let expected = [Err(Failure::Pending), Ok(2), Err(Failure::Flaky), Ok(2)];
-    isolated(|| assert_eq!(Policy::never().retry(jobs), Ok(expected)));
-}
-
-#[test]
-fn an_inner_hint_slows_an_endless_loop_and_does_not_end_it() {
-    let calls = Calls::default();
-    let session = || {
-        Policy::never().retry(|| Err::<(), _>(Failure::Throttled(secs(u64::MAX)))).unwrap_err();
-        calls.succeed_at(2)
-    };
-    let waits = isolated(|| retry_policy!(periodic(1s).forever()).retry(session).unwrap());
-    assert!((secs(60)..secs(72)).contains(&waits[0]));
+    assert_eq!(in_a_retry(|| poll(|_| Ok(0)), || poll(|_| Err(Failure::Flaky))), 4);
+    assert_eq!(in_a_retry(|| poll(|_| Err(Failure::Flaky)), || poll(Ok)), 3);
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_layer_that_is_out_of_hedges_is_not_spent_while_its_attempts_run() {
-    let (hedge, calls) = (Hedge::after(secs(1)).max_hedges(9), Calls::default());
+async fn a_call_that_is_cut_short_is_not_hedged_either() {
+    let (hedge, calls) = (Hedge::after(secs(1)), Calls::default());
     let hedged = LAYER.schedule().hedged(&hedge);
     let slow = || async {
-        tokio::time::sleep(secs(60)).await;
-        Ok::<_, ()>(())
+        calls.next();
+        tokio::time::sleep(secs(2)).await;
+        Err::<(), _>(Failure::Flaky)
     };
-    let sibling = async || {
-        tokio::time::sleep(secs(10)).await;
-        LAYER.retry_async(|| async { calls.fail(()) }).await
-    };
-    let both = || async { tokio::join!(hedged.retry_async(slow), sibling()).0 };
-    Policy::never().retry_async(both).await.unwrap();
-    assert_eq!((hedge.stats().issued, calls.take()), (3, 4));
+    ONCE_MORE.retry_async(|| hedged.retry_async(slow)).await.unwrap_err();
+    assert_eq!((hedge.stats().issued, calls.take()), (1, 4 + 1));
 }

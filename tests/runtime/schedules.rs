@@ -253,3 +253,60 @@ async fn an_attempt_that_hung_until_its_timeout_was_not_healthy() {
     };
     assert_eq!((schedule.retry_async(hang).await, calls.take()), (Err(Failure::Slow), 4));
 }
+
+#[test]
+fn a_long_attempt_that_made_no_connection_does_not_start_the_policy_afresh() {
+    for (failure, expected) in [(Failure::Refused, 4), (Failure::Flaky, 50)] {
+        let (clock, calls) = (VirtualClock::new(), Calls::default());
+        let schedule = retry_policy!(periodic(1s).max_retries(3)).schedule().reset_after(secs(60));
+        let connect = || {
+            clock.advance(secs(127));
+            if calls.next() < 50 { Err(failure.clone()) } else { Ok(()) }
+        };
+        let _ = clock.run(|| schedule.retry(connect));
+        assert_eq!(calls.take(), expected);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_closure_does_not_hide_what_an_error_says_of_itself() {
+    /// Its impl is written by hand, and not registered.
+    struct Lost<'a>(&'a bool);
+    impl semantic_retry::Classify for Lost<'_> {
+        fn is_permanent(&self) -> bool {
+            *self.0
+        }
+        fn retry_hint(&self) -> Option<std::time::Duration> {
+            Some(secs(30))
+        }
+    }
+    /// It has no `Classify`, and its source has.
+    #[derive(Debug)]
+    struct Outer(Failure);
+    impl std::fmt::Display for Outer {
+        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("outer")
+        }
+    }
+    impl std::error::Error for Outer {
+        fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+            Some(&self.0)
+        }
+    }
+
+    let (policy, calls) = (retry_policy!(immediate().max_retries(3)), Calls::default());
+    let (is_permanent, hedge) = (true, semantic_retry::Hedge::after(secs(1)));
+    let lost = || calls.fail(Lost(&is_permanent));
+    let outer = || calls.fail(Outer(Failure::Fatal));
+    let _ = policy.schedule().when(|_: &Lost<'_>| true).retry(lost);
+    let _ = policy.schedule().with_properties(|_: &Lost<'_>| Default::default()).retry(lost);
+    let _ = policy.schedule().when(|_: &Lost<'_>| true).retry_async(|| async { lost() }).await;
+    let _ = hedge.when(|_: &Lost<'_>| true).run(|| async { lost() }).await;
+    let _ = policy.schedule().when(|_: &Outer| true).retry(outer);
+    let _ = hedge.when(|_: &Outer| true).run(|| async { outer() }).await;
+    let _ = policy.schedule().any_error().retry(|| calls.fail(Failure::Fatal));
+    assert_eq!(calls.take(), 7);
+
+    let hinted = policy.schedule().when(|_: &Lost<'_>| true);
+    assert!(isolated(|| hinted.retry(|| calls.fail(Lost(&false))))[0] >= secs(30));
+}

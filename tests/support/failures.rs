@@ -73,3 +73,11 @@ pub const fn ms(millis: u64) -> Duration {
 pub const fn secs(seconds: u64) -> Duration {
     Duration::from_secs(seconds)
 }
+
+impl std::fmt::Display for Failure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{self:?}")
+    }
+}
+
+impl std::error::Error for Failure {}

@@ -12,8 +12,8 @@ mod std_types;
 
 use chain::Chain;
 pub use codes::implied_error_type;
-#[cfg(feature = "sqlx")]
-pub use codes::is_conflict;
+#[cfg(any(feature = "runtime", feature = "sqlx"))]
+pub(crate) use codes::is_conflict;
 #[cfg(feature = "http")]
 pub use foreign::StatusError;
 #[cfg(feature = "sqlx")]

@@ -15,6 +15,7 @@ pub struct Decision<'a> {
     pub(super) verdict: &'a Verdict,
     pub(super) rule: Option<&'a NamedPolicy>,
     pub(super) subject: &'a dyn Lookup,
+    pub(super) host: Option<&'a str>,
 }
 
 impl Decision<'_> {
@@ -28,7 +29,7 @@ impl Decision<'_> {
             rule: self.rule.map(|rule| rule.name().to_owned()),
             function: text(Prop::FUNCTION),
             verb: text(Prop::VERB),
-            host: text(Prop::URI_HOST),
+            host: self.host.map(Into::into),
             error_type: text(Prop::ERROR_TYPE),
             status_code: self.subject.get(&Prop::STATUS_CODE).as_ref().and_then(Value::to_integer),
             grpc_code: text(Prop::GRPC_CODE),

@@ -45,6 +45,7 @@ const KEYS: &[(&str, Form, Takes, &str)] = &[
     ("deadline", Form::Rerun, Takes::Expr, " = \"30s\""),
     ("max_hint", Form::Rerun, Takes::Expr, " = \"5m\""),
     ("ignore_hints", Form::Rerun, Takes::Nothing, ""),
+    ("independent", Form::Rerun, Takes::Nothing, ""),
     ("budget", Form::Rerun, Takes::Expr, " = BUDGET"),
     ("hedged", Form::Rerun, Takes::Expr, " = HEDGE"),
     ("on_retry", Form::Rerun, Takes::Expr, " = log_retry"),

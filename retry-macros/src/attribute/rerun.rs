@@ -147,7 +147,7 @@ impl Loop<'_> {
     fn around(&self, body: &Group) -> TokenStream {
         let Settings { krate, keys, .. } = self.settings;
         let private = quote!(#krate::__private);
-        let [call, outcome, view, done] = ["__call", "__outcome", "__view", "__done"]
+        let [call, outcome, view, done, kept] = ["__call", "__outcome", "__view", "__done", "__kept"]
             .map(|name| Ident::new(name, Span::mixed_site()));
         let (constants, site) = self.site();
         let (before_loop, before_body) = self.pass_params(body);
@@ -168,12 +168,27 @@ impl Loop<'_> {
             };
             (quote!(#attempt.await), quote!(#call.wait().await))
         };
-        let start = match keys.expr("budget") {
-            Some(budget) => {
-                quote!(start::<(), ()>(#site, &#krate::schedule::WithBudget::<&#krate::Budget>(&#budget)))
+        let budget = keys.expr("budget");
+        let funding = match budget {
+            Some(budget) => quote!(#private::funded(&#budget)),
+            None => quote!(#private::Unbudgeted),
+        };
+        let (shared_budget, follows_rule) = (quote!(#private::Funding::budget(&#funding)), keys.has("rule"));
+        let mut start = match budget.is_none() && self.settings.is_untimed() {
+            true => quote!(let mut #call = #private::Call::UNTIMED;),
+            false => quote!(let mut #call = #site.start(#shared_budget, #follows_rule);),
+        };
+        // A budget may skip a retry, and the last failure then stands in for its attempt.
+        let (attempt, keeper) = match budget {
+            Some(_) => {
+                start.extend(quote!(let mut #kept = ::core::option::Option::None;));
+                let attempt = quote!(match #kept.take().filter(|_| #call.is_skipped(#shared_budget)) {
+                    ::core::option::Option::Some(#done) => #done,
+                    ::core::option::Option::None => #attempt,
+                });
+                (attempt, quote!(&mut #kept))
             }
-            None if self.settings.is_untimed() => quote!(UNTIMED),
-            None => quote!(start::<(), ()>(#site, &())),
+            None => (attempt, quote!(&mut ())),
         };
 
         // Errors about the error type belong on the return type.
@@ -194,19 +209,19 @@ impl Loop<'_> {
                 let #result = || async { #before_body #tail };
                 let #outcome = #private::Outcome::hedged(#result);
                 let #view = #outcome #classify;
-                #outcome #options.race(&#hedge, #site, #view, #expired).await
+                #outcome #options.race(&#hedge, #site, #view, #expired, #funding).await
             };
         }
         quote! {
             #constants
             #before_loop
-            let mut #call = #private::Call::#start;
+            #start
             loop {
                 {
                     let #result = #attempt;
                     let #outcome = #private::Outcome::new(#result);
                     let #view = #outcome #classify;
-                    if let ::core::option::Option::Some(#done) = #outcome #options.settle(&mut #call, #site, #view) {
+                    if let ::core::option::Option::Some(#done) = #outcome #options.settle(&mut #call, #site, #view, (#funding, #keeper)) {
                         break #done;
                     }
                 }
@@ -219,21 +234,21 @@ impl Loop<'_> {
     fn site(&self) -> (TokenStream, TokenStream) {
         let Settings { krate, keys, durations, .. } = self.settings;
         let (private, label) = (quote!(#krate::__private), &self.label);
-        let rule = keys.string("rule").into_iter().map(|rule| ("rule", rule.to_token_stream()));
-        let fields = durations.iter().cloned().chain(rule).map(|(name, value)| {
+        let fields = durations.iter().map(|(name, value)| {
             let name = Ident::new(name, Span::call_site());
             quote!(#name: ::core::option::Option::Some(#value),)
         });
         let ignore_hints = keys.has("ignore_hints");
+        let independent = keys.has("independent");
         let options = quote!(&#private::Options {
             #(#fields)*
             ignore_hints: #ignore_hints,
-            function: ::core::option::Option::Some(#label),
+            independent: #independent,
             ..#private::Options::NONE
         });
         let clock =
             if self.returns.style == Style::Blocking { quote!(Blocking) } else { quote!(Async) };
-        let site = |policy, options| quote!(&#private::Site { policy: &#policy, options: #options, clock: #private::Clock::#clock });
+        let site = |policy, options| quote!(&#private::Site { policy: &#policy, options: #options, clock: #private::Clock::#clock, place: #private::Place::Function(#label) });
         match &self.settings.policy {
             PolicySource::Literal(policy) => {
                 let site = site(self.settings.codegen().const_policy(policy), options);
@@ -301,13 +316,13 @@ impl Loop<'_> {
             "properties",
             "hint_from",
             "until",
-            "budget",
+            "rule",
             "on_retry",
             "on_event",
         ];
         let call = |name| {
             let (key, value) = (keys.key(name)?, keys.expr(name));
-            Some(if name == "budget" { quote!(.#key(&#value)) } else { quote!(.#key(#value)) })
+            Some(quote!(.#key(#value)))
         };
         names.into_iter().filter_map(call).collect()
     }

@@ -3,6 +3,7 @@
 pub mod grpc;
 pub mod http;
 pub mod raw;
+pub mod weather;
 
 /// The pages of the manual whose code needs this package's dependencies.
 #[cfg(doctest)]

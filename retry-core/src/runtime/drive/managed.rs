@@ -127,6 +127,7 @@ impl<D> Managed<D> {
                 policy: policy.as_deref(),
                 rule,
                 subject,
+                host: subject.target.as_ref().and_then(|target| target.host()),
                 name: &|| particulars.name(),
                 options: &particulars.options,
                 clock,

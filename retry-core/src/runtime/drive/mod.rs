@@ -26,7 +26,7 @@ use super::{
 use std::{ops::ControlFlow, pin::Pin, task::{Context, Poll}, time::Duration};
 
 /// Judges the attempts of one call, each of which ends in an `O`.
-pub trait Judge<O> {
+pub(crate) trait Judge<O> {
     /// What is left of a failed attempt.
     type Failed;
     /// Holds that through a wait, if the call can have a budget that skips retries.

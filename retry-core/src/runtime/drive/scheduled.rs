@@ -141,6 +141,7 @@ fn with_plan<T, E, H: Hooks<T, E>, R>(
         policy: Ok(rule.as_ref().map_or(site.policy, NamedPolicy::strategy)),
         rule: rule.as_ref(),
         subject: &failure,
+        host: None,
         name: &|| site.place.name(),
         options: site.options,
         clock: site.clock,

@@ -210,8 +210,8 @@ impl Call {
     fn report(&mut self, occasion: Occasion, plan: &Plan<'_>, verdict: &Verdict) -> Option<Duration> {
         let progress = self.progress();
         progress.attempts = progress.attempts.saturating_add((occasion != Occasion::Skip).into());
-        let Plan { rule, subject, .. } = *plan;
-        let decision = Decision { attempt: progress.attempts, occasion, verdict, rule, subject };
+        let Plan { rule, subject, host, .. } = *plan;
+        let decision = Decision { attempt: progress.attempts, occasion, verdict, rule, subject, host };
         #[cfg(any(feature = "metrics", feature = "tracing"))]
         crate::runtime::telemetry::publish(&decision);
         if let Some(observer) = plan.observer {

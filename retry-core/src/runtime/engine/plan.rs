@@ -46,6 +46,8 @@ pub struct Plan<'a> {
     pub(crate) rule: Option<&'a NamedPolicy>,
     /// The properties of the failure, and of what was called.
     pub(crate) subject: &'a dyn Lookup,
+    /// The target's host, if it is safe to show. A garbled URI's `uri-host` can be a password.
+    pub(crate) host: Option<&'a str>,
     pub(crate) name: &'a dyn Fn() -> CallName,
     pub(crate) options: &'a Options,
     pub(crate) clock: Clock,

@@ -8,7 +8,7 @@ mod outcome;
 pub use super::golem::fit;
 pub use super::{
     context::Override,
-    drive::{Place, Site, Unbudgeted},
+    drive::{Funding, Place, Site, Unbudgeted},
     engine::{Call, Options, View},
     time::Clock,
 };

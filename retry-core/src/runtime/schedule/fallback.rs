@@ -2,20 +2,24 @@
 
 use super::{
     classifier::{ByOption, ByReport, BySources, Classifier, Fits},
-    settings::{Blocking, Hedging, OnlyHedge, Settings},
+    settings::{Blocking, OnlyHedge, Settings, Unhedged, WithHedge},
 };
-use crate::runtime::drive::{self, Funding, Hooks, Timing};
-use std::{marker::PhantomData, ops::Deref};
+use crate::{
+    Hedge,
+    runtime::drive::{self, Funding, Hooks, Retrying, Timing},
+};
+use std::{borrow::Borrow, marker::PhantomData, ops::Deref};
 
-/// The settings `S` of a schedule or a hedge, for errors that `C` classifies.
+/// The settings `S` of a schedule or a hedge, for errors that `C` classifies. `G` repeats their
+/// hedging, since that decides which methods there are.
 #[derive(Clone, Debug)]
-pub struct Fallback<S, C>(S, PhantomData<C>);
+pub struct Fallback<S, C, G>(S, PhantomData<(C, G)>);
 
 /// What is tried when `C` does not fit, outermost first.
-pub(super) type Fallbacks<S, C> =
-    Fallback<Fallback<Fallback<S, ByOption>, BySources<C>>, ByReport<C>>;
+pub(super) type Fallbacks<S, C, G> =
+    Fallback<Fallback<Fallback<S, ByOption, G>, BySources<C>, G>, ByReport<C>, G>;
 
-impl<S, C> Fallbacks<S, C> {
+impl<S, C, G> Fallbacks<S, C, G> {
     #[inline]
     pub(super) fn new(settings: S) -> Self {
         Fallback(Fallback(Fallback(settings, PhantomData), PhantomData), PhantomData)
@@ -27,7 +31,7 @@ impl<S, C> Fallbacks<S, C> {
     }
 }
 
-impl<S, C> Deref for Fallback<S, C> {
+impl<S, C, G> Deref for Fallback<S, C, G> {
     type Target = S;
 
     #[inline]
@@ -58,7 +62,7 @@ impl<H, M, G, B: Funding> HasSettings for Settings<H, M, G, B> {
     }
 }
 
-impl<S: HasSettings, C> HasSettings for Fallback<S, C> {
+impl<S: HasSettings, C, G> HasSettings for Fallback<S, C, G> {
     type Hooks = S::Hooks;
     type Timing = S::Timing;
     type Hedging = S::Hedging;
@@ -70,43 +74,64 @@ impl<S: HasSettings, C> HasSettings for Fallback<S, C> {
     }
 }
 
-impl<S: HasSettings, C: Fits> Fallback<S, C> {
+impl<S: HasSettings, C: Fits, G> Fallback<S, C, G> {
     /// See [`Schedule::retry`](super::Schedule::retry).
     #[inline]
     #[track_caller]
     pub fn retry<T, E>(&self, attempt: impl FnMut() -> Result<T, E>) -> Result<T, E>
     where
-        S: HasSettings<Hooks: Hooks<T, E>, Timing: Timing<T, E> + Blocking, Hedging: Blocking>,
+        S: HasSettings<Hooks: Hooks<T, E>, Timing: Timing<T, E> + Blocking>,
+        G: Blocking,
         C: Classifier<E>,
     {
         drive::blocking(&self.settings().judge::<T, E, C>(), attempt)
     }
+}
 
-    /// See [`Schedule::retry_async`](super::Schedule::retry_async).
+impl<S: HasSettings, C: Fits> Fallback<S, C, Unhedged> {
+    /// See [`Schedule::retry_async`](crate::Schedule::retry_async).
     #[inline]
     #[track_caller]
     pub fn retry_async<T, E, F: Future<Output = Result<T, E>>>(
         &self,
-        attempt: impl FnMut() -> F,
+        mut attempt: impl FnMut() -> F,
     ) -> impl Future<Output = Result<T, E>>
     where
-        S: HasSettings<Hooks: Hooks<T, E>, Timing: Timing<T, E>, Hedging: Hedging>,
+        S: HasSettings<Hooks: Hooks<T, E>, Timing: Timing<T, E>>,
         C: Classifier<E>,
     {
-        self.settings().hedging.drive(self.settings().judge::<T, E, C>(), attempt)
+        Retrying::new(self.settings().judge::<T, E, C>(), move |_| attempt())
     }
+}
 
+impl<S: HasSettings<Hedging = WithHedge<P>>, C: Fits, P: Borrow<Hedge>> Fallback<S, C, WithHedge<P>> {
+    /// See [`Schedule::retry_async`](crate::Schedule::retry_async).
+    #[inline]
+    #[track_caller]
+    pub fn retry_async<T, E, F: Future<Output = Result<T, E>>>(
+        &self,
+        mut attempt: impl FnMut() -> F,
+    ) -> impl Future<Output = Result<T, E>>
+    where
+        S: HasSettings<Hooks: Hooks<T, E>, Timing: Timing<T, E>>,
+        C: Classifier<E>,
+    {
+        self.settings().hedging.0.borrow().race(self.settings().judge::<T, E, C>(), true, move |_| attempt())
+    }
+}
+
+impl<'a, S: HasSettings<Hedging = OnlyHedge<'a>>, C: Fits> Fallback<S, C, OnlyHedge<'a>> {
     /// See [`Hedge::run`](crate::Hedge::run).
     #[inline]
     #[track_caller]
-    pub fn run<'h, T, E, F: Future<Output = Result<T, E>>>(
+    pub fn run<T, E, F: Future<Output = Result<T, E>>>(
         &self,
-        attempt: impl FnMut() -> F,
+        mut attempt: impl FnMut() -> F,
     ) -> impl Future<Output = Result<T, E>>
     where
-        S: HasSettings<Hooks: Hooks<T, E>, Timing: Timing<T, E>, Hedging = OnlyHedge<'h>>,
+        S: HasSettings<Hooks: Hooks<T, E>, Timing: Timing<T, E>>,
         C: Classifier<E>,
     {
-        self.retry_async(attempt)
+        self.settings().hedging.0.race(self.settings().judge::<T, E, C>(), false, move |_| attempt())
     }
 }

@@ -1,7 +1,7 @@
 //! Hedging without retries.
 
 use super::{
-    ByClassify, ByClosure, Classifier, Fallbacks, Fits, HasSettings, Hedging, Hooks, OnlyHedge,
+    ByClassify, ByClosure, Classifier, Fallbacks, Fits, HasSettings, Hooks, OnlyHedge,
     Settings, Unbudgeted, Until, Untimed, When,
 };
 use crate::{Classify, Hedge, Policy};
@@ -61,13 +61,13 @@ impl Hedge {
 /// A [`Hedge`] with closures that judge its attempts.
 #[derive(Clone, Debug)]
 #[must_use = "it does nothing until `run` is called"]
-pub struct Hedged<'a, H, C>(Fallbacks<HedgeSettings<'a, H>, C>);
+pub struct Hedged<'a, H, C>(Fallbacks<HedgeSettings<'a, H>, C, OnlyHedge<'a>>);
 
 type HedgeSettings<'a, H> = Settings<H, Untimed, OnlyHedge<'a>, Unbudgeted>;
 
 /// For errors without `Classify`, whose `run` is that of a [`Fallback`](super::Fallback).
 impl<'a, H, E> Deref for Hedged<'a, H, ByClosure<E>> {
-    type Target = Fallbacks<HedgeSettings<'a, H>, ByClosure<E>>;
+    type Target = Fallbacks<HedgeSettings<'a, H>, ByClosure<E>, OnlyHedge<'a>>;
 
     fn deref(&self) -> &Self::Target {
         &self.0
@@ -94,12 +94,13 @@ impl<H, C: Fits> Hedged<'_, H, C> {
     /// The first error that is not transient, or else that of the last attempt to fail, unchanged.
     #[inline]
     #[track_caller]
-    pub fn run<T, E, F>(&self, attempt: impl FnMut() -> F) -> impl Future<Output = Result<T, E>>
+    pub fn run<T, E, F>(&self, mut attempt: impl FnMut() -> F) -> impl Future<Output = Result<T, E>>
     where
         F: Future<Output = Result<T, E>>,
         H: Hooks<T, E>,
         C: Classifier<E>,
     {
-        self.0.settings().hedging.drive(self.0.settings().judge::<T, E, C>(), attempt)
+        let settings = self.0.settings();
+        settings.hedging.0.race(settings.judge::<T, E, C>(), false, move |_| attempt())
     }
 }

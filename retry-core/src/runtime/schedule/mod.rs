@@ -13,13 +13,13 @@ pub use super::drive::{
 pub use classifier::{ByClassify, ByClosure, ByOption, Classifier, Fits};
 pub use fallback::Fallback;
 pub use hedged::Hedged;
-pub use settings::{Blocking, Hedging, OnlyHedge, Unhedged, WithHedge};
+pub use settings::{Blocking, OnlyHedge, Unhedged, WithHedge};
 
 use super::drive::{self, Judge, NoOptions, Retrying, Scheduled};
-use crate::{Classify, Fault, Policy};
+use crate::{Classify, Fault, Hedge, Policy};
 use fallback::{Fallbacks, HasSettings};
 use settings::Settings;
-use std::{ops::Deref, panic::Location};
+use std::{borrow::Borrow, ops::Deref, panic::Location};
 
 /// A policy with options, ready to retry your own code.
 ///
@@ -45,12 +45,12 @@ use std::{ops::Deref, panic::Location};
 #[derive(Clone, Debug)]
 #[must_use = "a schedule does nothing until `retry` or `retry_async` is called"]
 pub struct Schedule<H = (), C = ByClassify, M = Untimed, G = Unhedged, B = Unbudgeted>(
-    Fallbacks<Settings<H, M, G, B>, C>,
+    Fallbacks<Settings<H, M, G, B>, C, G>,
 );
 
 /// For errors without `Classify`, whose `retry` and `retry_async` are those of a [`Fallback`].
 impl<H, E, M, G, B> Deref for Schedule<H, ByClosure<E>, M, G, B> {
-    type Target = Fallbacks<Settings<H, M, G, B>, ByClosure<E>>;
+    type Target = Fallbacks<Settings<H, M, G, B>, ByClosure<E>, G>;
 
     #[inline]
     fn deref(&self) -> &Self::Target {
@@ -166,7 +166,9 @@ impl<H, C: Fits, M, G, B: Funding> Schedule<H, C, M, G, B> {
     {
         drive::blocking(&self.0.settings().judge::<T, E, C>(), attempt)
     }
+}
 
+impl<H, C: Fits, M, B: Funding> Schedule<H, C, M, Unhedged, B> {
     /// [`retry`](Self::retry) for async code.
     ///
     /// It works on any executor: inside Tokio on its clock, paused time included. Even a zero wait
@@ -174,7 +176,7 @@ impl<H, C: Fits, M, G, B: Funding> Schedule<H, C, M, G, B> {
     ///
     /// # Errors
     ///
-    /// The error of the attempt that ended the call, unchanged.
+    /// The last attempt's error, unchanged.
     ///
     /// ```
     /// # #[tokio::main(flavor = "current_thread", start_paused = true)] async fn main() {
@@ -187,15 +189,38 @@ impl<H, C: Fits, M, G, B: Funding> Schedule<H, C, M, G, B> {
     #[track_caller]
     pub fn retry_async<T, E, F>(
         &self,
-        attempt: impl FnMut() -> F,
+        mut attempt: impl FnMut() -> F,
     ) -> impl Future<Output = Result<T, E>>
     where
         F: Future<Output = Result<T, E>>,
         H: Hooks<T, E>,
         C: Classifier<E>,
         M: Timing<T, E>,
-        G: Hedging,
     {
-        self.0.settings().hedging.drive(self.0.settings().judge::<T, E, C>(), attempt)
+        Retrying::new(self.0.settings().judge::<T, E, C>(), move |_| attempt())
+    }
+}
+
+impl<H, C: Fits, M, P: Borrow<Hedge>, B: Funding> Schedule<H, C, M, WithHedge<P>, B> {
+    /// Runs `attempt` with [hedges](Self::hedged) and retries, until one succeeds or the policy
+    /// gives up.
+    ///
+    /// # Errors
+    ///
+    /// The error of the attempt that ended the call, unchanged.
+    #[inline]
+    #[track_caller]
+    pub fn retry_async<T, E, F>(
+        &self,
+        mut attempt: impl FnMut() -> F,
+    ) -> impl Future<Output = Result<T, E>>
+    where
+        F: Future<Output = Result<T, E>>,
+        H: Hooks<T, E>,
+        C: Classifier<E>,
+        M: Timing<T, E>,
+    {
+        let settings = self.0.settings();
+        settings.hedging.0.borrow().race(settings.judge::<T, E, C>(), true, move |_| attempt())
     }
 }

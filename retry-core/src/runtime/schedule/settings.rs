@@ -4,11 +4,11 @@ use super::classifier::Classifier;
 use crate::{
     Hedge, Policy,
     runtime::{
-        drive::{Funding, Hooks, Judge, Retrying, Scheduled, Timing, Unbudgeted, Untimed},
+        drive::{Funding, Hooks, Judge, Scheduled, Timing, Unbudgeted, Untimed},
         engine::Options,
     },
 };
-use std::{borrow::Borrow, panic::Location};
+use std::panic::Location;
 
 /// A schedule, apart from the way that it classifies errors.
 #[derive(Clone, Debug)]
@@ -32,49 +32,6 @@ pub struct WithHedge<B>(pub(super) B);
 /// Hedges and no retries. See [`Hedged`](crate::Hedged).
 #[derive(Clone, Copy, Debug)]
 pub struct OnlyHedge<'a>(pub(super) &'a Hedge);
-
-/// Which async loop a schedule runs: [`Unhedged`], [`WithHedge`] or [`OnlyHedge`].
-pub trait Hedging {
-    #[doc(hidden)]
-    fn drive<F: Future>(
-        &self,
-        judge: impl Judge<F::Output>,
-        attempt: impl FnMut() -> F,
-    ) -> impl Future<Output = F::Output>;
-}
-
-impl Hedging for Unhedged {
-    #[inline]
-    fn drive<F: Future>(
-        &self,
-        judge: impl Judge<F::Output>,
-        mut attempt: impl FnMut() -> F,
-    ) -> impl Future<Output = F::Output> {
-        Retrying::new(judge, move |_| attempt())
-    }
-}
-
-impl<B: Borrow<Hedge>> Hedging for WithHedge<B> {
-    #[inline]
-    fn drive<F: Future>(
-        &self,
-        judge: impl Judge<F::Output>,
-        mut attempt: impl FnMut() -> F,
-    ) -> impl Future<Output = F::Output> {
-        self.0.borrow().race(judge, true, move |_| attempt())
-    }
-}
-
-impl Hedging for OnlyHedge<'_> {
-    #[inline]
-    fn drive<F: Future>(
-        &self,
-        judge: impl Judge<F::Output>,
-        mut attempt: impl FnMut() -> F,
-    ) -> impl Future<Output = F::Output> {
-        self.0.race(judge, false, move |_| attempt())
-    }
-}
 
 /// A schedule that blocking code can use.
 #[diagnostic::on_unimplemented(

@@ -9,6 +9,8 @@ use semantic_retry::{
 use semantic_retry_adapter_tests::{
     grpc::{self, Answer},
     http::{Server, reply},
+    raw::{self, Act},
+    weather::{self, Contestant, Expect, Scenario, scenarios},
 };
 use std::{
     convert::Infallible,
@@ -17,6 +19,7 @@ use std::{
         Arc,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
+    time::Duration,
 };
 use tonic_health::pb::health_client::HealthClient;
 use tower::{Layer, ServiceExt, service_fn};
@@ -86,15 +89,63 @@ async fn attempts(layer: &RetryLayer, url: &str) -> usize {
     count.load(Relaxed)
 }
 
-#[tokio::test]
-async fn by_default_an_outage_adds_a_tenth_and_a_burst() {
-    let (layer, unlimited) = (RetryLayer::new(), RetryLayer::new().without_budget());
-    let (mut sent, mut sent_unlimited) = (0, 0);
-    for _ in 0..1000 {
-        sent += attempts(&layer, "http://a.test/").await;
-        sent_unlimited += attempts(&unlimited, "http://a.test/").await;
+#[test]
+fn by_default_calls_are_saved_where_retries_help_and_load_is_shed_where_they_do_not() {
+    // The other outages differ little from these two, and take longer to run.
+    let is_quick = |it: &Scenario| !matches!(it.name, "outage" | "outage, hint");
+    for scenario in scenarios(1.0).into_iter().filter(is_quick) {
+        let score = |contestant| weather::run(&scenario, contestant, Duration::from_millis(20));
+        let ours = score(Contestant::Adaptive);
+        let is_met = match scenario.expect {
+            Expect::Success(points) => ours.success >= score(Contestant::NoBudget).success - points,
+            Expect::Load(most) => ours.load <= most,
+        };
+        assert!(is_met, "{scenario:?}: {ours:?}");
     }
-    assert_eq!((sent, sent_unlimited), (1000 + 100 + 99, 4000));
+}
+
+#[test]
+fn a_burst_that_recovers_just_before_its_last_retry_is_saved_though_answers_are_slow() {
+    let scenario = scenarios(0.2).into_iter().find(|it| it.name == "burst, 1 s").unwrap();
+    let score = weather::run(&scenario, Contestant::Adaptive, Duration::from_millis(200));
+    assert!(score.success > 99.0, "{score:?}");
+}
+
+/// An adaptive budget with no token, whose clock has just been read.
+async fn drained() -> Arc<Budget> {
+    let budget = Arc::new(Budget::adaptive());
+    let schedule = retry_policy!(immediate().max_retries(1)).schedule().with_budget(&*budget);
+    while budget.available() > 0 {
+        schedule.retry_async(|| async { Err::<(), _>(()) }).await.unwrap_err();
+    }
+    budget
+}
+
+#[tokio::test]
+async fn a_response_that_is_kept_through_skips_comes_back_whole() {
+    let server = Server::start([reply(503).with("x-mark", "kept")]).await;
+    let (events, url) = (Events::default(), server.url("/path?query"));
+    let call = async {
+        let middleware = RetryMiddleware::new().with_budget(drained().await);
+        client(middleware.on_event(events.observer())).get(&url).send().await.unwrap()
+    };
+    let response = quickly(under("periodic(1ms).max_retries(1)", call)).await;
+    assert_eq!((server.seen.count(), events.reason()), (1, Reason::Budget));
+    assert_eq!((response.url().as_str(), response.remote_addr()), (&*url, Some(server.address)));
+    assert_eq!((response.content_length(), &response.headers()["x-mark"]), (Some(7), &"kept".parse().unwrap()));
+    assert_eq!(response.text().await.unwrap(), "reply 0");
+}
+
+#[tokio::test]
+async fn a_kept_response_is_read_during_the_wait_so_that_it_holds_no_connection() {
+    const CHUNKED: &str = "HTTP/1.1 503 Busy\r\nconnection: close\r\ntransfer-encoding: chunked\r\n\r\n\
+        1\r\na\r\n1\r\nb\r\n1\r\nc\r\n1\r\nd\r\n0\r\n\r\n";
+    let server = raw::Server::start(&[Act::SendAndStall(CHUNKED)]).await;
+    let call = client(RetryMiddleware::new()).get(&server.url).send();
+    tokio::select! {
+        _ = under("periodic(1h).max_retries(1)", call) => panic!("the wait is an hour"),
+        () = server.closed.reaches(1) => {}
+    }
 }
 
 #[tokio::test]

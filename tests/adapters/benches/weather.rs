@@ -1,0 +1,31 @@
+//! Calls saved and load sent in bad weather, by our default budget and by the peers' throttles:
+//!
+//! `cargo bench -p semantic-retry-adapter-tests --bench weather`
+//!
+//! Time is paused and jitter is seeded, so every machine prints the same figures.
+
+use semantic_retry_adapter_tests::weather::{Contestant::*, Expect, Score, run, scenarios};
+use std::time::Duration;
+
+fn main() {
+    let mut misses = 0;
+    for (millis, scale) in [(20, 1.0), (2, 1.0), (200, 1.0), (20, 0.1), (200, 0.1), (20, 3.0)] {
+        println!("\nA round trip of {millis} ms, and {scale} times the calls:\n");
+        println!("| Success, requests a call | No budget | AWS | gRPC | tower | semantic-retry | Aim |");
+        println!("|---|---|---|---|---|---|---|");
+        for scenario in scenarios(scale) {
+            let scores = [NoBudget, Aws, Grpc, Tower, Adaptive]
+                .map(|contestant| run(&scenario, contestant, Duration::from_millis(millis)));
+            let [plain, _, _, tower, ours] = scores;
+            let is_met = match scenario.expect {
+                Expect::Success(points) => ours.success >= plain.success - points,
+                Expect::Load(most) => ours.load <= most && ours.success >= tower.success,
+            };
+            misses += u32::from(!is_met);
+            let cells = scores.map(|Score { success, load }| format!("{success:.1}%, {load:.2}"));
+            let aim = if is_met { "met" } else { "missed" };
+            println!("| {} | {} | {aim} |", scenario.name, cells.join(" | "));
+        }
+    }
+    println!("\n{misses} aims missed");
+}

@@ -1,0 +1,97 @@
+//! The adaptive budget on schedules, functions and operations. The adapters have their own tests.
+
+use crate::failures::{Calls, Failure, ms, secs};
+use semantic_retry::{
+    Budget, Hedge, Operation, Policy, Properties, Reason, retry, retry_policy,
+    testing::VirtualClock,
+};
+use std::{cell::RefCell, future::ready};
+
+/// Spends every token, and leaves the score at zero.
+fn drain(budget: &Budget) {
+    let schedule = retry_policy!(immediate().max_retries(1)).schedule().with_budget(budget);
+    while budget.available() > 0 {
+        let _ = schedule.retry(|| Err::<(), _>(Failure::Flaky));
+    }
+}
+
+#[test]
+fn a_retry_that_is_skipped_counts_and_the_caller_gets_the_last_failure() {
+    let (clock, budget, calls) = (VirtualClock::new(), Budget::adaptive(), Calls::default());
+    let (events, described, announced) = (RefCell::new(vec![]), Calls::default(), Calls::default());
+    let schedule = retry_policy!(periodic(10ms).max_retries(1))
+        .schedule()
+        .with_budget(&budget)
+        .with_properties(|_: &u32| (described.next(), Properties::new()).1)
+        .on_retry(|_: &u32, _| _ = announced.next())
+        .on_event(|event| events.borrow_mut().push(event.clone()));
+    clock.run(|| drain(&budget));
+    assert_eq!(clock.run(|| schedule.retry(|| Err::<(), _>(calls.next()))), Err(1));
+    let events = events.take();
+    assert_eq!(events.iter().map(|it| it.follows_skip()).collect::<Vec<_>>(), [false, true]);
+    assert_eq!((events[1].attempt(), events[1].reason()), (1, Some(&Reason::Budget)));
+    assert_eq!((calls.take(), described.take(), announced.take()), (1, 1, 1));
+}
+
+#[tokio::test]
+async fn every_loop_waits_for_its_next_retry_after_a_skip() {
+    static BUDGET: Budget = Budget::adaptive();
+    static POLICY: Policy = retry_policy!(immediate().max_retries(3));
+    #[retry(policy = POLICY, rerun, budget = BUDGET)]
+    fn blocking(calls: &Calls) -> Result<u32, Failure> {
+        calls.succeed_at(2)
+    }
+    #[retry(policy = POLICY, rerun, budget = BUDGET)]
+    async fn asynchronous(calls: &Calls) -> Result<u32, Failure> {
+        calls.succeed_at(2)
+    }
+    let (clock, calls) = (VirtualClock::new(), &Calls::default());
+    let schedule = POLICY.schedule().with_budget(&BUDGET);
+    let no_hedges = Hedge::after(secs(9)).max_hedges(0);
+    let operation = Operation::new("GET", "kv://a").idempotent().with_budget(&BUDGET);
+    let rule = semantic_retry::NamedPolicy::named("quick", POLICY.clone());
+    let attempt = || ready(calls.succeed_at(2));
+    for way in 0..7 {
+        let call = async {
+            drain(&BUDGET);
+            let start = clock.elapsed();
+            let outcome = match way {
+                0 => blocking(calls),
+                1 => asynchronous(calls).await,
+                2 => schedule.retry(|| calls.succeed_at(2)),
+                3 => schedule.retry_async(attempt).await,
+                4 => schedule.clone().hedged(&no_hedges).retry_async(attempt).await,
+                5 => operation.run(|| calls.succeed_at(2)),
+                _ => operation.run_async(attempt).await,
+            };
+            (outcome, calls.take(), clock.elapsed() - start)
+        };
+        let seen = clock.run_async(semantic_retry::with_async(&rule, call)).await;
+        assert_eq!(seen, (Ok(2), 2, ms(100)), "way {way}");
+    }
+}
+
+#[test]
+fn a_retry_that_gets_an_answer_costs_nothing() {
+    let (clock, budget) = (VirtualClock::new(), Budget::adaptive());
+    let policy = retry_policy!(immediate().only_when(transient).max_retries(1));
+    let schedule = policy.schedule().with_budget(&budget);
+    for answer in [Ok(()), Err(Failure::Status(404))] {
+        for _ in 0..500 {
+            let mut answers = [Err(Failure::Flaky), answer.clone()].into_iter();
+            assert_eq!(clock.run(|| schedule.retry(|| answers.next().unwrap())), answer);
+        }
+    }
+    assert_eq!((budget.available(), clock.elapsed()), (100, ms(0)));
+}
+
+#[test]
+fn polls_and_conflicts_are_free() {
+    let (clock, budget, calls) = (VirtualClock::new(), Budget::adaptive(), Calls::default());
+    let schedule = retry_policy!(immediate().max_retries(500)).schedule().with_budget(&budget);
+    let conflict = Properties::new().with("sql-state", "40001");
+    clock.run(|| schedule.retry(|| calls.fail(conflict.clone()))).unwrap_err();
+    let poll = schedule.until(|_: &u32| false);
+    clock.run(|| poll.retry(|| Ok::<_, Failure>(calls.next()))).unwrap_err();
+    assert_eq!((calls.take(), budget.available()), (2 * 501, 100));
+}
