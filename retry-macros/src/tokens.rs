@@ -1,6 +1,6 @@
-//! Tests of single tokens.
+//! Small tests and changes of tokens.
 
-use proc_macro2::TokenTree;
+use proc_macro2::{Span, TokenStream, TokenTree};
 
 pub fn is_word(token: &TokenTree, word: &str) -> bool {
     matches!(token, TokenTree::Ident(ident) if ident == word)
@@ -8,4 +8,21 @@ pub fn is_word(token: &TokenTree, word: &str) -> bool {
 
 pub fn is_punct(token: &TokenTree, punct: char) -> bool {
     matches!(token, TokenTree::Punct(it) if it.as_char() == punct)
+}
+
+/// Whether `test` holds for one of the tokens, at any depth.
+pub fn any_token(tokens: TokenStream, test: &dyn Fn(&TokenTree) -> bool) -> bool {
+    tokens.into_iter().any(|token| match &token {
+        TokenTree::Group(group) => any_token(group.stream(), test),
+        other => test(other),
+    })
+}
+
+/// `tokens`, which errors then report at `place`. Their hygiene is unchanged.
+pub fn located(tokens: &TokenStream, place: Span) -> TokenStream {
+    let relocate = |mut token: TokenTree| {
+        token.set_span(token.span().located_at(place));
+        token
+    };
+    tokens.clone().into_iter().map(relocate).collect()
 }

@@ -10,8 +10,10 @@
 #[path = "../support/failures.rs"]
 mod failures;
 
+mod arguments;
 mod hygiene;
 mod keys;
 mod overrides;
+mod returned;
 mod signatures;
 mod stacked;

@@ -4,7 +4,7 @@ use crate::failures::{Calls, Failure};
 use semantic_retry::{
     NamedPolicy, Operation, Policy, Registry, by_name, policies, retry, retry_policy,
 };
-use std::{pin::Pin, sync::LazyLock};
+use std::{panic::Location, pin::Pin, sync::LazyLock};
 use tokio::task::yield_now;
 
 /// The attempts that a failing operation makes here.
@@ -153,4 +153,45 @@ async fn it_fits_any_function_and_scopes_each_poll() {
     });
     assert_eq!(task.await.unwrap(), (true, true, true, true, false));
     assert!(std::panic::catch_unwind(Client::diverges).is_err());
+}
+
+#[test]
+fn an_invalid_lazy_policy_panics_on_the_first_call() {
+    static INVALID: LazyLock<Policy> =
+        LazyLock::new(|| Policy::immediate().with_jitter(-1.0).max_retries(1));
+    #[retry(policy = INVALID)]
+    fn healthy() {}
+    let panic = std::panic::catch_unwind(healthy).unwrap_err();
+    let message = panic.downcast_ref::<String>().unwrap();
+    assert!(message.contains("`healthy") && message.contains("jitter"), "{message}");
+}
+
+#[tokio::test]
+async fn track_caller_sees_the_caller() {
+    #[track_caller]
+    #[retry(policy = "immediate().max_retries(1)")]
+    fn blocking(early: bool) -> Result<(u32, u32), String> {
+        let line = Location::caller().line();
+        let own_return = |text: &str| {
+            if text.is_empty() {
+                return Err("empty");
+            }
+            Ok(attempts(text))
+        };
+        if early {
+            return Ok((line, own_return("kv://a")?));
+        }
+        Ok((Location::caller().line(), own_return("")?))
+    }
+    #[retry(policy = "never()", name = "scope")]
+    #[track_caller]
+    fn lazy(early: bool) -> (u32, Pending) {
+        if early {
+            return (Location::caller().line(), Box::pin(sees_scope()));
+        }
+        (0, Box::pin(async { false }))
+    }
+    assert_eq!((blocking(true), blocking(false)), (Ok((line!(), 2)), Err("empty".into())));
+    let ((line, future), here) = (lazy(true), line!());
+    assert_eq!((line, future.await, attempts("kv://a")), (here, true, 4));
 }

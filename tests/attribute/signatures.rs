@@ -69,7 +69,7 @@ struct Point {
     y: u32,
 }
 
-#[retry(policy = "immediate().max_retries(5)", rerun)]
+#[retry(policy = "immediate().max_retries(5)", rerun, keep(attempts))]
 async fn parameters<'a, T: Display + Send, const N: usize>(
     calls: Arc<Calls>,
     text: &'a str,

@@ -1,9 +1,10 @@
 //! Traits, and other attributes on the same function.
 
-use crate::failures::{Calls, Failure};
+use crate::failures::{Calls, Failure, secs};
 use async_trait::async_trait;
 use semantic_retry::{by_name, retry};
-use std::cell::Cell;
+use std::{cell::Cell, sync::OnceLock};
+use tokio::time::Instant;
 use tracing::instrument;
 
 #[derive(Debug, Default)]
@@ -140,4 +141,35 @@ async fn rerun_then_override(calls: &mut Calls) -> Result<(u32, bool), Failure> 
 async fn both_forms_on_one_function() {
     assert_eq!(override_then_rerun(&mut Calls::default()).await, Ok((3, true)));
     assert_eq!(rerun_then_override(&mut Calls::default()).await, Ok((3, true)));
+}
+
+#[tokio::test(start_paused = true)]
+#[retry(policy = "periodic(2s).max_retries(1)", rerun)]
+async fn below_tokio_test_the_waits_are_on_its_clock() -> Result<(), Failure> {
+    static START: OnceLock<Instant> = OnceLock::new();
+    static CALLS: Calls = Calls::new();
+    let start = *START.get_or_init(Instant::now);
+    CALLS.succeed_at(2)?;
+    // Only one paused clock, shared by both attempts, shows exactly the wait.
+    assert_eq!(start.elapsed(), secs(2));
+    Ok(())
+}
+
+#[test]
+fn below_tokio_main_the_function_is_still_async() {
+    #[tokio::main(flavor = "current_thread", start_paused = true)]
+    #[instrument(skip_all)]
+    #[retry(policy = "periodic(1s).max_retries(5)", rerun, timeout = "1s")]
+    async fn timed(calls: &Calls) -> Result<u32, Failure> {
+        if calls.next() < 3 {
+            std::future::pending::<()>().await;
+        }
+        Ok(calls.take())
+    }
+    #[tokio::main(flavor = "current_thread")]
+    #[retry(policy = "never()", name = "main")]
+    async fn overriding() -> bool {
+        by_name("main").is_some()
+    }
+    assert_eq!((timed(&Calls::default()), overriding()), (Ok(3), true));
 }

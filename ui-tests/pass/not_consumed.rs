@@ -13,7 +13,7 @@ fn length(text: String) -> usize {
     text.len()
 }
 
-#[retry(policy = "never()", rerun)]
+#[retry(policy = "never()", rerun, keep(refilled))]
 fn bodies(buffer: Buffer<'_>, hidden: String, matched: Option<String>, closed: String, mut refilled: String) -> Result<usize, ()> {
     fill(buffer);
     let hidden = hidden.clone();

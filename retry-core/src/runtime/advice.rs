@@ -1,5 +1,7 @@
-//! Notes on stderr, once each, for two mistakes that compile. Native debug builds only.
+//! Notes, once each, for two mistakes that compile. They go to stderr in native debug builds. With
+//! the `tracing` feature, the one about `rerun` is a warning there instead, in any build.
 
+use super::context::{Override, frame};
 use std::{
     fmt,
     io::{self, Write},
@@ -8,29 +10,54 @@ use std::{
 
 pub(super) const ENABLED: bool = cfg!(all(debug_assertions, not(target_family = "wasm")));
 
-static OVERRIDES_UNDERSTOOD: AtomicBool = AtomicBool::new(false);
+/// Whether this build can suggest `rerun`. On a Golem host it must not: the managed operations
+/// there are the host's own calls, which are never seen here.
+const SUGGESTS_RERUN: bool =
+    (ENABLED || cfg!(feature = "tracing")) && !cfg!(all(feature = "golem", target_family = "wasm"));
 
-/// Records that the process has something that an override can govern.
-#[inline]
-pub fn note_managed_operation() {
-    if ENABLED {
-        OVERRIDES_UNDERSTOOD.store(true, Relaxed);
+/// Whether one function with an override may still need to be told about `rerun`.
+#[derive(Debug, Default)]
+pub struct RerunAdvice {
+    /// A managed operation has run under the function, or the advice has been given.
+    is_settled: AtomicBool,
+}
+
+impl RerunAdvice {
+    /// For a function that has not run yet.
+    pub const fn new() -> Self {
+        Self { is_settled: AtomicBool::new(false) }
     }
 }
 
-/// Called when an override ends, since its body may be what makes the first operation.
+/// Records that each enclosing override has something to govern.
 #[inline]
-pub(super) fn override_ended(function: &str) {
-    if ENABLED {
-        say_once(
-            &OVERRIDES_UNDERSTOOD,
-            format_args!(
-                "`#[retry]` on `{function}` ran its body once: without `rerun` it only sets the \
-                 policy of the adapters and `Operation`s inside, and this process has made none. \
-                 To run the body again after a failure, write `#[retry(policy = \"…\", rerun)]`."
-            ),
-        );
+pub fn note_managed_operation() {
+    if SUGGESTS_RERUN {
+        frame::for_each_override(|site| {
+            is_first(&(site.advice)().is_settled);
+        });
     }
+}
+
+/// Suggests `rerun`, once, if no managed operation has ever run under the function.
+#[inline]
+pub(super) fn override_returned_error(site: &Override) {
+    if SUGGESTS_RERUN && is_first(&(site.advice)().is_settled) {
+        suggest_rerun(site.function);
+    }
+}
+
+#[cold]
+fn suggest_rerun(function: &str) {
+    let note = format!(
+        "`{function}` returned an error, and `#[retry]` did not run it again: without `rerun` it \
+         only sets the policy of the adapters and `Operation`s inside, and none has run there. If \
+         the body is safe to repeat, write `#[retry(policy = \"…\", rerun)]`."
+    );
+    #[cfg(feature = "tracing")]
+    tracing::warn!(target: "semantic_retry", "{note}");
+    #[cfg(not(feature = "tracing"))]
+    say(format_args!("{note}"));
 }
 
 pub(super) fn filtered_a_blank_failure() {
@@ -46,8 +73,19 @@ pub(super) fn filtered_a_blank_failure() {
 }
 
 fn say_once(said: &AtomicBool, note: fmt::Arguments<'_>) {
-    if !said.load(Relaxed) && !said.swap(true, Relaxed) {
-        // A closed stderr must not turn advice into a panic.
-        let _ = writeln!(io::stderr(), "semantic-retry: {note} (Said once, in debug builds only.)");
+    if is_first(said) {
+        say(note);
     }
+}
+
+fn say(note: fmt::Arguments<'_>) {
+    // A closed stderr must not turn advice into a panic.
+    let _ = writeln!(io::stderr(), "semantic-retry: {note} (Said once, in debug builds only.)");
+}
+
+/// Sets `flag`, and says whether it was clear. It reads first, so that threads do not contend for a
+/// flag that is set already.
+#[inline]
+fn is_first(flag: &AtomicBool) -> bool {
+    !flag.load(Relaxed) && !flag.swap(true, Relaxed)
 }

@@ -1,8 +1,13 @@
 //! Finds the block to wrap, inside what other macros or a returned future have put around it.
 
 use super::function::{braces, regroup};
-use crate::tokens::{is_punct, is_word};
+use crate::tokens::{any_token, is_punct, is_word};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use quote::{ToTokens, quote_spanned};
+use syn::{
+    Block, ExprAsync, ExprClosure, ItemFn, Lifetime, Stmt,
+    parse::{Parse, ParseStream, Parser, discouraged::Speculative},
+};
 
 /// Gives the tokens that replace a block.
 pub type Wrap<'a> = &'a mut dyn FnMut(&Group) -> TokenStream;
@@ -24,10 +29,44 @@ pub fn wrap_inside_other_macros(body: &Group, wrap: Wrap<'_>) -> Option<TokenStr
         tokens[at] = Group::new(Delimiter::Brace, wrapped).into();
         return Some(tokens.into_iter().collect());
     }
+    change_first_group(tokens, |group| wrap_inside_other_macros(group, wrap))
+}
+
+/// Wraps the user's own block in a function that `#[tokio::main]` or `#[tokio::test]` has made
+/// blocking. They write `let body = async {…};`, then build a runtime for it.
+pub fn wrap_inside_tokio(body: &Group, wrap: Wrap<'_>) -> Option<TokenStream> {
+    let mut tokens: Vec<_> = body.stream().into_iter().collect();
+    let is_marker = |token: &TokenTree| matches!(token, TokenTree::Literal(text) if text.to_string() == TOKIO_MARKER);
+    if let [_, name, _, keyword, block, rest @ ..] = &mut tokens[..]
+        && is_word(name, "body")
+        && is_word(keyword, "async")
+        && any_token(rest.iter().cloned().collect(), &is_marker)
+    {
+        let inner = braces(block.clone())?;
+        *block = regroup(&inner, wrap(&inner)).into();
+        return Some(tokens.into_iter().collect());
+    }
+    // `#[instrument]` may stand between the two attributes.
+    let is_instrumented = |token: &TokenTree| is_word(token, TRACING_MARKER);
+    if let Some(at) = after_tracing_prologue(&tokens) {
+        let block = braces(tokens[at].clone())?;
+        tokens[at] = regroup(&block, wrap_inside_tokio(&block, wrap)?).into();
+        return Some(tokens.into_iter().collect());
+    }
+    change_first_group(tokens, |group| {
+        any_token(group.stream(), &is_instrumented).then(|| wrap_inside_tokio(group, wrap))?
+    })
+}
+
+const TOKIO_MARKER: &str = "\"Failed building the Runtime\"";
+
+/// `tokens`, with new contents in the first group for which `change` has any.
+fn change_first_group(
+    mut tokens: Vec<TokenTree>,
+    mut change: impl FnMut(&Group) -> Option<TokenStream>,
+) -> Option<TokenStream> {
     let (at, changed) = tokens.iter().enumerate().find_map(|(at, token)| match token {
-        TokenTree::Group(group) => {
-            Some((at, regroup(group, wrap_inside_other_macros(group, wrap)?)))
-        }
+        TokenTree::Group(group) => Some((at, regroup(group, change(group)?))),
         _ => None,
     })?;
     tokens[at] = changed.into();
@@ -36,10 +75,24 @@ pub fn wrap_inside_other_macros(body: &Group, wrap: Wrap<'_>) -> Option<TokenStr
 
 /// `let __ret: Type = { body };`
 fn after_async_trait_prologue(tokens: &[TokenTree]) -> Option<usize> {
-    let start = tokens
-        .windows(2)
-        .position(|pair| is_word(&pair[0], "let") && is_word(&pair[1], "__ret"))?;
+    let start = async_trait_prologue_length(tokens)?;
     Some(start + tokens[start..].iter().position(|token| is_punct(token, ';'))? - 1)
+}
+
+fn async_trait_prologue_length(tokens: &[TokenTree]) -> Option<usize> {
+    tokens.windows(2).position(|pair| is_word(&pair[0], "let") && is_word(&pair[1], "__ret"))
+}
+
+/// The statements that `#[async_trait]` has put before the user's own block.
+pub fn async_trait_prologue(body: &Group) -> Option<Vec<Stmt>> {
+    let tokens: Vec<_> = body.stream().into_iter().collect();
+    match async_trait_prologue_length(&tokens) {
+        Some(length) => Block::parse_within.parse2(tokens[..length].iter().cloned().collect()).ok(),
+        None => tokens.iter().find_map(|token| match token {
+            TokenTree::Group(group) => async_trait_prologue(group),
+            _ => None,
+        }),
+    }
 }
 
 /// `if false { let __tracing_attr_fake_return … } { body }`
@@ -84,4 +137,46 @@ pub fn wrap_returned_async_block(body: &Group, wrap: Wrap<'_>) -> Option<TokenSt
         _ => return None,
     };
     Some(tokens.into_iter().collect())
+}
+
+/// Whether nothing before the async block that `body` ends in can return: no `return`, and no macro,
+/// which could hide one.
+pub fn returns_only_its_tail(body: &Group) -> bool {
+    let may_return = |token: &TokenTree| is_word(token, "return") || is_punct(token, '!');
+    wrap_returned_async_block(body, &mut |_| TokenStream::new())
+        .is_some_and(|rest| !any_token(rest, &may_return))
+}
+
+/// Turns each `return` of the function into a `break` out of the block with this label.
+pub fn returns_to_breaks(body: TokenStream, label: &Lifetime) -> TokenStream {
+    let rewrite = |input: ParseStream<'_>| {
+        let mut output = TokenStream::new();
+        while !input.is_empty() {
+            // A `return` in one of these is its own.
+            let nested = take::<ExprClosure>(input)
+                .or_else(|| take::<ExprAsync>(input))
+                .or_else(|| take::<ItemFn>(input));
+            output.extend(match nested {
+                Some(nested) => nested,
+                None => match input.parse()? {
+                    word if is_word(&word, "return") => quote_spanned!(word.span()=> break #label),
+                    TokenTree::Group(group) => {
+                        regroup(&group, returns_to_breaks(group.stream(), label))
+                            .into_token_stream()
+                    }
+                    other => other.into(),
+                },
+            });
+        }
+        Ok(output)
+    };
+    rewrite.parse2(body.clone()).unwrap_or(body)
+}
+
+/// Takes a `T` from the start of `input`, if there is one.
+fn take<T: Parse + ToTokens>(input: ParseStream<'_>) -> Option<TokenStream> {
+    let ahead = input.fork();
+    let parsed: T = ahead.parse().ok()?;
+    input.advance_to(&ahead);
+    Some(parsed.into_token_stream())
 }

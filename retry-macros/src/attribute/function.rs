@@ -1,9 +1,11 @@
 //! The annotated function. Only its signature is parsed: the body stays tokens, so a half-typed one
 //! expands as well as a finished one, and a long one costs nothing.
 
+use super::body::wrap_inside_tokio;
 use crate::{errors::Errors, tokens::is_punct};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
+use std::mem;
 use syn::{
     Attribute, Signature, Token, Visibility,
     parse::{ParseStream, Parser},
@@ -15,6 +17,11 @@ pub struct Function {
     pub signature: Signature,
     inner_attributes: TokenStream,
     pub body: Group,
+    /// Its `#[track_caller]`.
+    pub track_caller: Option<Attribute>,
+    /// The blocking body that `#[tokio::main]` or `#[tokio::test]` has written, if one expanded
+    /// first. `signature` and `body` are then those of the `async fn` that the user wrote.
+    tokio_body: Option<Group>,
 }
 
 impl Function {
@@ -25,9 +32,12 @@ impl Function {
             let attributes = Attribute::parse_outer(input)?;
             let visibility: Visibility = input.parse()?;
             let default: Option<Token![default]> = input.parse()?;
-            Ok((quote!(#(#attributes)* #visibility #default), input.parse::<Signature>()?))
+            let lead = quote!(#(#attributes)* #visibility #default);
+            let track_caller = attributes.into_iter().find(|it| it.path().is_ident("track_caller"));
+            Ok((lead, track_caller, input.parse::<Signature>()?))
         };
-        let Ok((lead, signature)) = parse_head.parse2(head.into_iter().collect()) else {
+        let Ok((lead, track_caller, mut signature)) = parse_head.parse2(head.into_iter().collect())
+        else {
             errors.add(
                 TokenStream::new(),
                 "`#[retry]` goes on a function",
@@ -47,8 +57,13 @@ impl Function {
             errors.add(constness, "a `const fn` cannot retry", "remove `const`, or the attribute");
             return None;
         }
-        let (inner_attributes, body) = split_inner_attributes(&body);
-        Some(Self { lead, signature, inner_attributes, body })
+        let (inner_attributes, mut body) = split_inner_attributes(&body);
+        let mut tokio_body = None;
+        if let Some(written) = block_inside_tokio(&body).filter(|_| signature.asyncness.is_none()) {
+            signature.asyncness = Some(Default::default());
+            tokio_body = Some(mem::replace(&mut body, written));
+        }
+        Some(Self { lead, signature, inner_attributes, body, track_caller, tokio_body })
     }
 
     /// Puts `statements` before whichever body the function is given.
@@ -58,8 +73,14 @@ impl Function {
     }
 
     /// The function with `statements` for a body.
-    pub fn with_body(&self, statements: TokenStream) -> TokenStream {
-        let Self { lead, signature, inner_attributes, .. } = self;
+    pub fn with_body(&self, mut statements: TokenStream) -> TokenStream {
+        let Self { lead, inner_attributes, .. } = self;
+        let mut signature = self.signature.clone();
+        if let Some(blocking) = &self.tokio_body {
+            signature.asyncness = None;
+            statements =
+                wrap_inside_tokio(blocking, &mut |_| statements.clone()).into_token_stream();
+        }
         let body = regroup(&self.body, quote!(#inner_attributes #statements));
         quote!(#lead #signature #body)
     }
@@ -74,6 +95,12 @@ impl Function {
         let name = format!("{} (", syn::ext::IdentExt::unraw(&self.signature.ident));
         quote!(::core::concat!(#name, ::core::module_path!(), ":", ::core::line!(), ")"))
     }
+}
+
+fn block_inside_tokio(body: &Group) -> Option<Group> {
+    let mut found = None;
+    wrap_inside_tokio(body, &mut |block| found.insert(block.clone()).stream());
+    found
 }
 
 /// A `{…}`, also as a `$body:block` of `macro_rules!`.

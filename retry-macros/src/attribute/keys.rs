@@ -35,6 +35,7 @@ const KEYS: &[(&str, Form, Takes, &str)] = &[
     ("name", Form::Override, Takes::String, " = \"api\""),
     ("priority", Form::Override, Takes::Expr, " = 10"),
     ("applies_when", Form::Override, Takes::String, " = \"uri_scheme == https\""),
+    ("allow_uncovered", Form::Override, Takes::Nothing, ""),
     ("when", Form::Rerun, Takes::Expr, " = is_transient"),
     ("any_error", Form::Rerun, Takes::Nothing, ""),
     ("properties", Form::Rerun, Takes::Expr, " = describe"),
@@ -51,6 +52,7 @@ const KEYS: &[(&str, Form, Takes, &str)] = &[
     ("on_retry", Form::Rerun, Takes::Expr, " = log_retry"),
     ("on_event", Form::Rerun, Takes::Expr, " = log_event"),
     ("clone", Form::Rerun, Takes::Names, "(request)"),
+    ("keep", Form::Rerun, Takes::Names, "(cursor)"),
     ("rule", Form::Rerun, Takes::String, " = \"api\""),
 ];
 
@@ -165,6 +167,11 @@ impl Keys {
 
     pub fn has(&self, name: &str) -> bool {
         self.find(name).is_some()
+    }
+
+    /// Whether the key is given with a value that has been reported as wrong.
+    pub fn is_faulty(&self, name: &str) -> bool {
+        matches!(self.find(name), Some((_, Given::Faulty)))
     }
 
     /// The key as the user wrote it, for an error to point at.

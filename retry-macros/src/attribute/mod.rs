@@ -1,7 +1,9 @@
 //! `#[retry]`: read the keys and the function, check them together, then expand without failing.
 
+mod arguments;
 mod body;
 mod consumed;
+mod covering;
 mod function;
 mod hosted;
 mod keys;
@@ -24,7 +26,8 @@ pub fn expand(args: TokenStream, item: TokenStream) -> TokenStream {
     let function = function.map(|it| it.starting_with(golem::connection(&settings.krate)));
     let expansion = function.and_then(|function| match settings.keys.has("rerun") {
         true => rerun::expand(&settings, function, &mut errors),
-        false => errors.is_empty().then(|| overriding::expand(&settings, function)),
+        false if errors.is_empty() => overriding::expand(&settings, function, &mut errors),
+        false => None,
     });
     expansion.unwrap_or_else(|| {
         // With the item as it was, its callers draw no errors and editors keep completing.

@@ -1,12 +1,13 @@
 //! The names that a function's parameters bind, and how each reaches an attempt.
 
 use super::{
+    body::async_trait_prologue,
     function::Function,
     returns::{is_primitive, unwrapped},
 };
 use proc_macro2::{Ident, TokenStream};
-use quote::quote;
-use syn::{Attribute, FnArg, Pat, PatIdent, ReceiverKind, Type};
+use quote::{ToTokens, quote};
+use syn::{Attribute, Expr, FnArg, Pat, PatIdent, ReceiverKind, Stmt, Type};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Passing {
@@ -19,13 +20,14 @@ pub enum Passing {
 pub struct Param {
     pub name: Ident,
     pub passing: Passing,
+    /// Whether it is bound with `mut` or `ref mut`, so that one attempt can change it for the next.
     pub is_mut: bool,
     /// Its `#[cfg]`s, which every statement that names it needs too.
     pub cfgs: TokenStream,
 }
 
 impl Param {
-    pub fn all(function: &Function, body_text: &str) -> Vec<Self> {
+    pub fn all(function: &Function) -> Vec<Self> {
         let mut params = Vec::new();
         for input in &function.signature.inputs {
             match input {
@@ -41,22 +43,43 @@ impl Param {
                     cfgs: cfgs(&receiver.attrs),
                 }),
                 FnArg::Typed(typed) => {
-                    let is_whole = matches!(&*typed.pat, Pat::Ident(it) if it.by_ref.is_none());
-                    bindings(&typed.pat, &mut |binding| {
-                        params.push(Self {
-                            name: binding.ident.clone(),
-                            passing: if is_whole { passing(&typed.ty) } else { Passing::Owned },
-                            is_mut: binding.mutability.is_some() && binding.by_ref.is_none(),
-                            cfgs: cfgs(&typed.attrs),
-                        });
-                    });
+                    params.extend(Self::bound_by(
+                        &typed.pat,
+                        passing(&typed.ty),
+                        &cfgs(&typed.attrs),
+                    ));
                 }
             }
         }
         if function.is_from_async_trait() {
-            follow_async_trait(&mut params, body_text);
+            follow_async_trait(
+                &mut params,
+                &async_trait_prologue(&function.body).unwrap_or_default(),
+            );
         }
         params
+    }
+
+    /// The names in `pattern`, for an argument that is passed as `whole` says.
+    fn bound_by(pattern: &Pat, whole: Passing, cfgs: &TokenStream) -> Vec<Self> {
+        let mut params = Vec::new();
+        bindings(pattern, &mut |binding| {
+            let (passing, is_mut) = match (binding.by_ref, binding.mutability.is_some()) {
+                // Into an argument that is `&mut` already, this is no more than a reborrow.
+                (Some(_), true) => (Passing::MutRef, whole != Passing::MutRef),
+                (None, is_mut) if matches!(pattern, Pat::Ident(it) if it.ident == binding.ident) => {
+                    (whole, is_mut)
+                }
+                (_, is_mut) => (Passing::Owned, is_mut),
+            };
+            params.push(Self { name: binding.ident.clone(), passing, is_mut, cfgs: cfgs.clone() });
+        });
+        params
+    }
+
+    /// The name as the user wrote it, before `#[async_trait]` renamed `self`.
+    pub fn written_name(&self) -> String {
+        if self.name == "__self" { "self".into() } else { self.name.to_string() }
     }
 
     /// Statements for before the loop and for inside each async attempt, which make the attempt
@@ -77,18 +100,27 @@ impl Param {
     }
 }
 
-/// `#[async_trait]` binds the parameters anew inside the body: `self` as `__self`, each `mut` with
-/// its new binding, and a pattern from a stand-in that is then gone.
-fn follow_async_trait(params: &mut Vec<Param>, body_text: &str) {
-    let text: String = body_text.split_whitespace().collect();
-    params.retain(|param| !param.name.to_string().starts_with("__arg"));
-    for param in params {
-        let original = param.name.to_string();
-        if original == "self" {
-            param.name = Ident::new("__self", param.name.span());
+/// `#[async_trait]` takes each `mut` and each pattern out of the signature, and binds them in a
+/// prologue: `let mut __self = self;`, `let mut a = a;`, `let (a, b) = { …; __arg1 };`.
+fn follow_async_trait(params: &mut Vec<Param>, prologue: &[Stmt]) {
+    for statement in prologue {
+        let Stmt::Local(local) = statement else { continue };
+        let source = match local.init.as_ref().map(|init| &*init.expr) {
+            Some(Expr::Block(block)) => block.block.stmts.last().to_token_stream(),
+            other => other.to_token_stream(),
+        };
+        let Some(at) = params.iter().position(|param| param.name == source.to_string()) else {
+            continue;
+        };
+        let Param { name, passing, cfgs, .. } = &params[at];
+        let mut rebound = Param::bound_by(&local.pat, *passing, cfgs);
+        // It writes `let mut __self` for a `&mut self` too.
+        if name == "self" && *passing == Passing::MutRef {
+            rebound.iter_mut().for_each(|param| param.is_mut = false);
         }
-        param.is_mut = text.contains(&format!("letmut{}={original};", param.name));
+        params.splice(at..=at, rebound);
     }
+    params.retain(|param| !param.name.to_string().starts_with("__arg"));
 }
 
 fn passing(ty: &Type) -> Passing {
@@ -109,8 +141,11 @@ fn bindings<'a>(pattern: &'a Pat, found: &mut dyn FnMut(&'a PatIdent)) {
     let parts: Vec<&Pat> = match pattern {
         // A capital starts the name of a unit struct, which binds nothing.
         Pat::Ident(binding) if !binding.ident.to_string().starts_with(char::is_uppercase) => {
-            return found(binding);
+            found(binding);
+            binding.subpat.iter().map(|(_, inner)| &**inner).collect()
         }
+        // Every case binds the same names.
+        Pat::Or(or) => or.cases.iter().take(1).collect(),
         Pat::Paren(paren) => vec![&paren.pat],
         Pat::Reference(reference) => vec![&reference.pat],
         Pat::Slice(slice) => slice.elems.iter().collect(),

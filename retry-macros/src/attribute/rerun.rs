@@ -2,6 +2,7 @@
 //! attempt. A driver that took a closure could not lend it `&mut self` and stay `Send`.
 
 use super::{
+    arguments,
     body::{has_foreign_prologue, wrap_inside_other_macros, wrap_returned_async_block},
     consumed,
     function::Function,
@@ -9,10 +10,9 @@ use super::{
     returns::{Returns, Style, typed_tail},
     settings::{PolicySource, Settings},
 };
-use crate::errors::Errors;
+use crate::{errors::Errors, tokens::located};
 use proc_macro2::{Group, Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use semantic_retry_core::syntax::suggest;
 use syn::{FnArg, ReceiverKind, ext::IdentExt};
 
 pub fn expand(
@@ -22,7 +22,7 @@ pub fn expand(
 ) -> Option<TokenStream> {
     let returns = Returns::of(&function.signature);
     let text = function.body.to_string();
-    let params = Param::all(&function, &text);
+    let params = Param::all(&function);
     check(settings, &function, &returns, &params, errors);
     if !errors.is_empty() {
         return None;
@@ -110,28 +110,16 @@ fn check(
             );
         }
     }
-    for name in settings.keys.names("clone") {
-        if name == "self" {
-            errors.add(
-                name,
-                "`self` cannot be rebound to a clone",
-                "write `self.clone()` where the body needs it",
-            );
-        } else if params.iter().all(|param| param.name != *name) {
-            let names: Vec<_> = params
-                .iter()
-                .map(|param| param.name.to_string())
-                .filter(|it| !it.ends_with("self"))
-                .collect();
-            let names: Vec<_> = names.iter().map(String::as_str).collect();
-            let help = if names.is_empty() {
-                "remove it".into()
-            } else {
-                suggest(&name.to_string(), &names)
-            };
-            errors.add(name, format!("this function has no argument `{name}`"), help);
-        }
+    if let Some(attribute) =
+        function.track_caller.as_ref().filter(|_| returns.style == Style::Blocking)
+    {
+        errors.add(
+            attribute,
+            "`rerun` runs each attempt in a closure, which `#[track_caller]` does not reach",
+            "remove it; or keep it on a function that passes `Location::caller()` to this one",
+        );
     }
+    arguments::check(&settings.keys, params, errors);
 }
 
 struct Loop<'a> {
@@ -273,16 +261,18 @@ impl Loop<'_> {
             if param.passing == Passing::Owned && !cloned.contains(&param.name) {
                 before_loop.extend(consumed::check(param, body));
             }
-            // A `mut` that only the clone needs would draw a warning without the borrow.
-            let needs_borrow = self.returns.style != Style::Blocking || param.is_mut;
-            if needs_borrow && !self.settings.keys.has("hedged") {
+            if self.returns.style != Style::Blocking && !self.settings.keys.has("hedged") {
                 let (rebind, borrow) = param.borrow_mutably();
                 before_loop.extend(rebind);
                 before_body.extend(borrow);
             }
         }
         for key in cloned {
-            for Param { name, cfgs, .. } in self.params.iter().filter(|param| param.name == *key) {
+            for Param { name, cfgs, is_mut, .. } in
+                self.params.iter().filter(|param| param.name == *key)
+            {
+                // A `mut` that only the clone needs would draw a warning without this borrow.
+                before_loop.extend(is_mut.then(|| quote!(#cfgs let _ = &mut #name;)));
                 let original = located(&name.to_token_stream(), key.span());
                 let reference = quote_spanned!(key.span()=> &#original);
                 before_body.extend(quote! {
@@ -326,13 +316,4 @@ impl Loop<'_> {
         };
         names.into_iter().filter_map(call).collect()
     }
-}
-
-/// `tokens`, which errors then report at `place`. Their hygiene is unchanged.
-fn located(tokens: &TokenStream, place: Span) -> TokenStream {
-    let relocate = |mut token: proc_macro2::TokenTree| {
-        token.set_span(token.span().located_at(place));
-        token
-    };
-    tokens.clone().into_iter().map(relocate).collect()
 }

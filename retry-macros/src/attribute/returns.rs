@@ -1,5 +1,6 @@
 //! What a signature says that its function gives.
 
+use crate::tokens::{any_token, is_word};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{
@@ -72,7 +73,15 @@ pub fn typed_tail(krate: &TokenStream, output: Option<&Type>, body: impl ToToken
 }
 
 /// Replaces each `impl Bounds` by `_`.
-fn without_impl_trait(ty: TokenStream) -> TokenStream {
+pub fn without_impl_trait(ty: TokenStream) -> TokenStream {
+    replace_impl_trait(ty, &quote!(_))
+}
+
+pub fn mentions_impl(ty: &Type) -> bool {
+    any_token(ty.to_token_stream(), &|token| is_word(token, "impl"))
+}
+
+pub fn replace_impl_trait(ty: TokenStream, replacement: &TokenStream) -> TokenStream {
     let mut output = TokenStream::new();
     // The depth of `<` inside the bounds that are being skipped.
     let mut skipping = None;
@@ -90,11 +99,11 @@ fn without_impl_trait(ty: TokenStream) -> TokenStream {
         match token {
             _ if skipping.is_some() => {}
             TokenTree::Ident(word) if word == "impl" => {
-                output.extend(quote!(_));
+                output.extend(replacement.clone());
                 skipping = Some(0_u32);
             }
             TokenTree::Group(group) => {
-                super::function::regroup(&group, without_impl_trait(group.stream()))
+                super::function::regroup(&group, replace_impl_trait(group.stream(), replacement))
                     .to_tokens(&mut output);
             }
             other => other.to_tokens(&mut output),

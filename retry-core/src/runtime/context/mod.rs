@@ -4,9 +4,10 @@ pub(super) mod frame;
 mod hosted;
 pub(super) mod layers;
 pub(super) mod ledger;
+mod overridden;
 mod overrides;
 mod scope;
 
-pub use overrides::{Overridden, Override};
-pub(super) use scope::valid;
+pub use overridden::Overridden;
+pub use overrides::Override;
 pub use scope::{Scope, Scoped, with, with_async};

@@ -1,12 +1,11 @@
 //! What `#[retry]` without `rerun` puts around a function's body.
 
-use super::{frame::Innermost, hosted::Hosted};
-use crate::{NamedPolicy, runtime::advice};
-use pin_project_lite::pin_project;
-use std::{
-    pin::Pin,
-    task::{Context, Poll, ready},
+use super::{Overridden, frame::Innermost, hosted::Hosted};
+use crate::{
+    NamedPolicy,
+    runtime::advice::{self, RerunAdvice},
 };
+use std::{fmt, thread};
 
 /// One `#[retry]` without `rerun`.
 #[derive(Debug)]
@@ -15,6 +14,9 @@ pub struct Override {
     pub rule: fn() -> NamedPolicy,
     /// The annotated function, as `name (module:line)`. It names the rule too, unless `name` does.
     pub function: &'static str,
+    /// Gives the function's own `static`. In Rust 1.88 a constant cannot point to one that
+    /// changes.
+    pub advice: fn() -> &'static RerunAdvice,
 }
 
 impl Override {
@@ -24,41 +26,63 @@ impl Override {
         let mut hosted = Hosted::default();
         hosted.begin(self);
         let _innermost = Innermost::set(Some(self));
-        let output = body();
-        advice::override_ended(self.function);
-        output
+        body()
     }
 
-    /// Wraps the body of an async function.
+    /// [`run`](Self::run) for a `#[track_caller]` function, whose body would lose sight of the
+    /// caller inside a closure. `returns_result` says that a `?` in the body returns an `Err`.
     #[inline]
-    pub fn wrap<F: Future>(&'static self, body: F) -> Overridden<F> {
-        Overridden { site: self, body, hosted: Hosted::default() }
+    pub fn enter(&'static self, returns_result: bool) -> Entered {
+        let mut hosted = Hosted::default();
+        hosted.begin(self);
+        let _innermost = Innermost::set(Some(self));
+        Entered { site: self, drop_means_error: returns_result, _innermost, _hosted: hosted }
+    }
+
+    /// Covers a future, a stream or an iterator. `then` gets its output, or each of its items.
+    /// `Given` is their type, named here so that `then` needs no annotation.
+    #[inline]
+    pub fn cover<T, Given, Output, Then>(&'static self, lazy: T, then: Then) -> Overridden<T, Then>
+    where
+        Then: Fn(&'static Self, Given) -> Output,
+    {
+        Overridden::new(self, lazy, then)
+    }
+
+    /// Called with whether the function's result is an `Err`.
+    #[inline]
+    pub fn returned(&self, is_error: bool) {
+        if is_error {
+            advice::override_returned_error(self);
+        }
     }
 }
 
-pin_project! {
-    /// See [`Override::wrap`].
-    #[derive(Debug)]
-    #[must_use = "futures do nothing unless they are awaited"]
-    pub struct Overridden<F> {
-        site: &'static Override,
-        #[pin]
-        body: F,
-        hosted: Hosted,
+/// Keeps an override in force until [`leave`](Self::leave) or the drop.
+pub struct Entered {
+    site: &'static Override,
+    drop_means_error: bool,
+    _innermost: Innermost,
+    _hosted: Hosted,
+}
+
+impl Entered {
+    /// The body has given a value. Only `?`, a macro such as `bail!`, or a panic skips this.
+    #[inline]
+    pub fn leave(mut self) {
+        self.drop_means_error = false;
     }
 }
 
-impl<F: Future> Future for Overridden<F> {
-    type Output = F::Output;
-
+impl Drop for Entered {
     #[inline]
-    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
-        let this = self.project();
-        this.hosted.begin(this.site);
-        let _innermost = Innermost::set(Some(this.site));
-        let output = ready!(this.body.poll(cx));
-        this.hosted.end();
-        advice::override_ended(this.site.function);
-        Poll::Ready(output)
+    fn drop(&mut self) {
+        self.site.returned(self.drop_means_error && !thread::panicking());
+    }
+}
+
+impl fmt::Debug for Entered {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Entered").field("site", self.site).finish_non_exhaustive()
     }
 }

@@ -52,7 +52,7 @@ pub fn with_async<F: Future>(rule: &NamedPolicy, future: F) -> Scoped<F> {
 }
 
 #[track_caller]
-pub(crate) fn valid(rule: &NamedPolicy) -> &NamedPolicy {
+fn valid(rule: &NamedPolicy) -> &NamedPolicy {
     if let Err(fault) = rule.validate() {
         panic!("the rule {:?} is invalid: {fault}", rule.name());
     }

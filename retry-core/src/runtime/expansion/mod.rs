@@ -2,11 +2,14 @@
 
 mod dispatch;
 mod fields;
+mod lazy;
 mod outcome;
+mod returned;
 
 #[cfg(feature = "golem")]
 pub use super::golem::fit;
 pub use super::{
+    advice::RerunAdvice,
     context::Override,
     drive::{Funding, Place, Site, Unbudgeted},
     engine::{Call, Options, View},
@@ -16,8 +19,10 @@ pub use crate::__on_golem as on_golem;
 pub use dispatch::{Described, Tested, Untested, classifier_of, sources_of};
 pub use fields::{FieldHint, FieldStatus, FieldValue};
 pub use outcome::{Outcome, funded};
+pub use lazy::{Fallible, Holder};
+pub use returned::{Refuse, returned, returning};
 
-use crate::{NamedPolicy, Policy, TimedOut};
+use crate::{Fault, NamedPolicy, Policy, TimedOut};
 use std::ops::Deref;
 
 /// Stands in an `if false`, so that a body knows its function's return type.
@@ -61,20 +66,45 @@ impl<E: From<TimedOut>> CanTimeOut for E {
 pub trait OverrideRule {
     /// The rule. `function` names it unless it has a name of its own.
     fn rule(&self, function: &str) -> NamedPolicy;
+
+    /// The first fault, in constant time.
+    fn fault(&self) -> Option<Fault>;
+
+    /// Starts each call, so that a bad policy shows at once and not at the first failure.
+    ///
+    /// # Panics
+    ///
+    /// If the policy is invalid.
+    #[inline]
+    #[track_caller]
+    fn require_valid(&self, function: &str) {
+        if let Some(fault) = self.fault() {
+            panic!("`#[retry]` on `{function}` has an invalid policy: {fault}");
+        }
+    }
 }
 
 #[diagnostic::do_not_recommend]
 impl OverrideRule for Policy {
     fn rule(&self, function: &str) -> NamedPolicy {
-        self.expect_valid();
         NamedPolicy::named(function, self.clone()).with_priority(u32::MAX)
+    }
+
+    #[inline]
+    fn fault(&self) -> Option<Fault> {
+        self.validate().err()
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl OverrideRule for NamedPolicy {
     fn rule(&self, _: &str) -> Self {
-        super::context::valid(self).clone()
+        self.clone()
+    }
+
+    #[inline]
+    fn fault(&self) -> Option<Fault> {
+        self.validate().err()
     }
 }
 
@@ -83,6 +113,11 @@ impl OverrideRule for NamedPolicy {
 impl<T: Deref<Target: OverrideRule>> OverrideRule for T {
     fn rule(&self, function: &str) -> NamedPolicy {
         (**self).rule(function)
+    }
+
+    #[inline]
+    fn fault(&self) -> Option<Fault> {
+        (**self).fault()
     }
 }
 

@@ -1,0 +1,100 @@
+//! Checks the `clone` and `keep` keys against the function's parameters.
+//!
+//! Attempts share the arguments, so what one does to a `mut` argument the next would see: an amount
+//! raised twice, or a reader that is already drained. The author has to say which is meant.
+
+use super::{
+    keys::Keys,
+    params::{Param, Passing},
+};
+use crate::errors::Errors;
+use proc_macro2::Ident;
+use semantic_retry_core::syntax::suggest;
+
+pub fn check(keys: &Keys, params: &[Param], errors: &mut Errors) {
+    let (cloned, kept) = (keys.names("clone"), keys.names("keep"));
+    let is_hedged = keys.has("hedged");
+    // After a mistake in a list, an argument that it leaves out may be the one that was meant.
+    let mut is_complete = !keys.has_gaps && !keys.is_faulty("clone") && !keys.is_faulty("keep");
+    let mut find = |name: &Ident, errors: &mut Errors| {
+        let found = params.iter().find(|param| *name == param.written_name());
+        if found.is_none() {
+            is_complete = false;
+            report_unknown(name, params, errors);
+        }
+        found
+    };
+
+    for name in cloned {
+        if name == "self" {
+            errors.add(
+                name,
+                "`self` cannot be rebound to a clone",
+                "write `self.clone()` where the body needs it",
+            );
+        } else {
+            find(name, errors);
+        }
+    }
+    for name in kept {
+        let Some(param) = find(name, errors) else { continue };
+        let (message, help) = if cloned.contains(name) {
+            (format!("`{name}` is in both `clone` and `keep`"), "remove it from one of them")
+        } else if !param.is_mut {
+            (
+                format!("`keep` is for a `mut` argument, and `{name}` is not one"),
+                "remove it from `keep`",
+            )
+        } else if is_hedged {
+            (
+                format!("`hedged` runs attempts side by side, so they cannot all change `{name}`"),
+                "give each its own copy, with `clone` in place of `keep`",
+            )
+        } else {
+            continue;
+        };
+        errors.add(name, message, help);
+    }
+
+    let is_named = |param: &Param| cloned.iter().chain(kept).any(|it| *it == param.written_name());
+    // `hedged` refuses a `&mut` in any case.
+    let is_refused = |param: &Param| is_hedged && param.passing == Passing::MutRef;
+    for param in
+        params.iter().filter(|it| is_complete && it.is_mut && !is_named(it) && !is_refused(it))
+    {
+        report_unnamed(param, is_hedged, errors);
+    }
+}
+
+fn report_unknown(name: &Ident, params: &[Param], errors: &mut Errors) {
+    let names: Vec<_> = params.iter().map(Param::written_name).filter(|it| it != "self").collect();
+    let names: Vec<_> = names.iter().map(String::as_str).collect();
+    let help =
+        if names.is_empty() { "remove it".into() } else { suggest(&name.to_string(), &names) };
+    errors.add(name, format!("this function has no argument `{name}`"), help);
+}
+
+fn report_unnamed(param: &Param, is_hedged: bool, errors: &mut Errors) {
+    let name = param.written_name();
+    let afresh = match param.passing {
+        _ if name == "self" => Some(
+            "to start each attempt from the original, remove `mut` and change a `self.clone()`"
+                .into(),
+        ),
+        Passing::MutRef => None,
+        _ => Some(format!(
+            "to start each attempt from the original, add `clone({name})` to the attribute"
+        )),
+    };
+    let carried = (!is_hedged).then(|| {
+        format!("to let each attempt go on from the last one's changes, add `keep({name})` to the attribute")
+    });
+    let choices: Vec<_> = afresh.into_iter().chain(carried).collect();
+    errors.add(
+        &param.name,
+        format!(
+            "`{name}` is `mut`, so a retry would start from what the failed attempt left in it"
+        ),
+        choices.join("\nhelp: "),
+    );
+}

@@ -1,0 +1,290 @@
+//! Extends an override to the lazy values that its function returns.
+//!
+//! An `impl Trait` may become any type, so this file wraps it by what its bounds say. A type with a
+//! name may be an alias, so the compiler picks what to do with it: see `returned` in the runtime.
+
+use super::{
+    returns::{is_primitive, unwrapped, without_impl_trait},
+    settings::Settings,
+};
+use crate::{errors::Errors, tokens::located};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::{
+    GenericArgument, PathArguments, PathSegment, Type, TypeImplTrait, TypeParamBound, TypeTuple,
+    parse_quote, spanned::Spanned,
+};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Lazy {
+    Future,
+    TryFuture,
+    IntoFuture,
+    Stream,
+    TryStream,
+    Iterator,
+    IntoIterator,
+    Closure,
+}
+
+impl Lazy {
+    fn of(bound: &PathSegment) -> Option<Self> {
+        Some(match bound.ident.to_string().as_str() {
+            "Future" | "FusedFuture" | "FutureExt" => Self::Future,
+            "TryFuture" | "TryFutureExt" => Self::TryFuture,
+            "IntoFuture" => Self::IntoFuture,
+            "Stream" | "FusedStream" | "StreamExt" => Self::Stream,
+            "TryStream" | "TryStreamExt" => Self::TryStream,
+            "Iterator" | "DoubleEndedIterator" | "ExactSizeIterator" | "FusedIterator" => {
+                Self::Iterator
+            }
+            "IntoIterator" => Self::IntoIterator,
+            "Fn" | "FnMut" | "FnOnce" | "AsyncFn" | "AsyncFnMut" | "AsyncFnOnce" => Self::Closure,
+            _ => return None,
+        })
+    }
+}
+
+/// The other traits that the wrapper has if the value does. `Captures` is the usual name for a
+/// trait that every type has, and that only names a lifetime.
+const PASSED_ON: [&str; 9] =
+    ["Send", "Sync", "Unpin", "Sized", "Clone", "Debug", "UnwindSafe", "RefUnwindSafe", "Captures"];
+
+/// Writes expressions that take the variables [`site`](Self::site) and [`value`](Self::value), and
+/// give the value with everything lazy in it covered.
+pub struct Covering<'a> {
+    private: TokenStream,
+    allows_uncovered: bool,
+    errors: &'a mut Errors,
+}
+
+impl<'a> Covering<'a> {
+    pub fn new(settings: &Settings, errors: &'a mut Errors) -> Self {
+        let Settings { krate, keys, .. } = settings;
+        Self {
+            private: quote!(#krate::__private),
+            allows_uncovered: keys.has("allow_uncovered"),
+            errors,
+        }
+    }
+
+    pub fn site() -> TokenStream {
+        Ident::new("__site", Span::mixed_site()).into_token_stream()
+    }
+
+    pub fn value() -> TokenStream {
+        Ident::new("__value", Span::mixed_site()).into_token_stream()
+    }
+
+    /// For the function's result, where an `Err` is also reported to the override. `None` if
+    /// there is nothing to do.
+    pub fn result(&mut self, ty: Option<&Type>) -> Option<TokenStream> {
+        ty.filter(|ty| !is_plain(ty)).map(|ty| self.cover(ty, true))
+    }
+
+    /// [`result`](Self::result) as a closure, for the output of a future.
+    pub fn result_closure(&mut self, ty: Option<&Type>) -> TokenStream {
+        self.closure(ty, true)
+    }
+
+    fn closure(&mut self, ty: Option<&Type>, is_result: bool) -> TokenStream {
+        let (site, value) = (Self::site(), Self::value());
+        let Some(ty) = ty.filter(|ty| !is_plain(ty)) else { return quote!(|_, #value| #value) };
+        let (covered, ty) = (self.cover(ty, is_result), without_impl_trait(ty.to_token_stream()));
+        // On the parameter, the type would give an elided lifetime another meaning.
+        quote!(|#site, #value| { let #value: #ty = #value; #covered })
+    }
+
+    fn cover(&mut self, ty: &Type, is_result: bool) -> TokenStream {
+        let covered = match unwrapped(ty) {
+            plain if is_plain(plain) => return Self::value(),
+            Type::Tuple(tuple) => return self.tuple(tuple),
+            Type::ImplTrait(opaque) if is_lazy(opaque) => return self.opaque(opaque, is_result),
+            other => self.holder(other, is_result).unwrap_or_else(|| self.named(other, is_result)),
+        };
+        let report = is_result.then(|| self.report());
+        quote!({ #report #covered })
+    }
+
+    fn report(&self) -> TokenStream {
+        let (private, site, value) = (&self.private, Self::site(), Self::value());
+        quote!(#site.returned(#private::returned(&#value).is_error(&#value));)
+    }
+
+    /// Leaves the choice to the compiler, for the value and, if it is a boxed future, its output.
+    fn named(&self, ty: &Type, is_result: bool) -> TokenStream {
+        let (private, site, value) = (&self.private, Self::site(), Self::value());
+        let dispatch = |then: TokenStream| {
+            // A refusal is reported at the argument, and belongs on the return type.
+            let argument = located(&value, ty.span());
+            quote!(#private::returned(&#value).cover(#site, #argument, #then))
+        };
+        let report = is_result.then(|| self.report());
+        let output = dispatch(quote!(|_, #value| #value));
+        let covered = dispatch(quote!(|#site, #value| { #report #output }));
+        let refuse = (!self.allows_uncovered).then(|| quote!(use #private::Refuse as _;));
+        quote!({ #refuse #covered })
+    }
+
+    fn tuple(&mut self, tuple: &TypeTuple) -> TokenStream {
+        let value = Self::value();
+        let names: Vec<_> = (0..tuple.elems.len())
+            .map(|at| format_ident!("__part{at}", span = Span::mixed_site()))
+            .collect();
+        let parts: Vec<_> = tuple.elems.iter().map(|ty| self.cover(ty, false)).collect();
+        quote!({ let (#(#names,)*) = #value; (#({ let #value = #names; #parts },)*) })
+    }
+
+    /// Reaches into a `Result<…>` or its like for what [`named`](Self::named) cannot handle: a lazy
+    /// `impl Trait`, whose type changes, and a tuple, whose parts each need a choice of their own.
+    fn holder(&mut self, ty: &Type, is_result: bool) -> Option<TokenStream> {
+        let (name, arguments) = name_and_arguments(ty)?;
+        let (held, others) = arguments.split_first()?;
+        let (private, value) = (self.private.clone(), Self::value());
+        if let Some(other) = others.iter().find(|other| holds_lazy_impl(other)) {
+            let message = "an override reaches only the first type in a `Result` or its like";
+            return Some(self.refuse(other, message, "return this value as the `Ok`"));
+        }
+        let is_known = name.ends_with("Result") || name == "Option" || name == "Vec";
+        if !holds_lazy_impl(held) {
+            // Rebuilding a `Vec` would cost time even where nothing in it is lazy.
+            let has_tuple = is_known && name != "Vec" && leads_to_tuple(held);
+            if !has_tuple {
+                return None;
+            }
+        } else if let Some(boxed) = self.boxed_opaque(&name, held, is_result) {
+            return Some(boxed);
+        } else if self.allows_uncovered && !is_known {
+            return Some(value);
+        }
+        let covered = self.cover(held, false);
+        let holder = located(&value, ty.span());
+        Some(quote!(#private::Holder::map_held(#holder, |#value| #covered)))
+    }
+
+    /// `Box<impl …>` and `Pin<Box<impl …>>` are lazy as their contents are.
+    fn boxed_opaque(&mut self, name: &str, held: &Type, is_result: bool) -> Option<TokenStream> {
+        let (constructor, inner) = match (name, name_and_arguments(held)) {
+            ("Pin", Some((name, arguments))) if name == "Box" => (quote!(pin), *arguments.first()?),
+            ("Box", _) => (quote!(new), held),
+            _ => return None,
+        };
+        let Type::ImplTrait(opaque) = inner else { return None };
+        let covered = self.opaque(opaque, is_result);
+        Some(quote!(::std::boxed::Box::#constructor(#covered)))
+    }
+
+    fn opaque(&mut self, opaque: &TypeImplTrait, is_result: bool) -> TokenStream {
+        let (private, site, value) = (self.private.clone(), Self::site(), Self::value());
+        let Some(lazy) = traits(opaque).find_map(Lazy::of) else { return value };
+        let is_lost = |bound: &&PathSegment| {
+            Lazy::of(bound).is_none() && !PASSED_ON.iter().any(|name| bound.ident == name)
+        };
+        if let Some(bound) = traits(opaque).find(is_lost).filter(|_| lazy != Lazy::Closure) {
+            let name = &bound.ident;
+            let message =
+                format!("an override covers this value with a wrapper, which is not `{name}`");
+            return self.refuse(bound, &message, "remove this bound");
+        }
+        let source = match lazy {
+            Lazy::Future | Lazy::Stream | Lazy::Iterator => value,
+            Lazy::TryFuture | Lazy::TryStream => quote!(#private::Fallible { lazy: #value }),
+            Lazy::IntoFuture => quote!(async move { #value.await }),
+            Lazy::IntoIterator => {
+                quote!(#site.run(|| ::core::iter::IntoIterator::into_iter(#value)))
+            }
+            Lazy::Closure => {
+                return self.refuse(
+                    opaque,
+                    "an override cannot cover a closure, which runs after the call has ended",
+                    "put `#[retry]` on a function that the closure calls",
+                );
+            }
+        };
+        let given = match [associated(opaque, "Ok"), associated(opaque, "Error")] {
+            [Some(value), Some(error)] => {
+                Some(parse_quote!(::core::result::Result<#value, #error>))
+            }
+            _ => associated(opaque, "Output").or(associated(opaque, "Item")).cloned(),
+        };
+        let is_future = matches!(lazy, Lazy::Future | Lazy::TryFuture | Lazy::IntoFuture);
+        let then = self.closure(given.as_ref(), is_result && is_future);
+        quote!(#site.cover(#source, #then))
+    }
+
+    /// Reports a value that cannot be covered, unless that is allowed, and gives it unchanged.
+    fn refuse(&mut self, place: impl ToTokens, message: &str, fix: &str) -> TokenStream {
+        if !self.allows_uncovered {
+            let help = format!(
+                "{fix}; or, if it need not follow this policy, add `allow_uncovered` to the attribute"
+            );
+            self.errors.add(place, message, help);
+        }
+        Self::value()
+    }
+}
+
+/// Whether `ty` is surely neither a `Result` nor a lazy value that the caller would own.
+fn is_plain(ty: &Type) -> bool {
+    match unwrapped(ty) {
+        Type::Never(_) | Type::Reference(_) | Type::Ptr(_) => true,
+        Type::Tuple(tuple) => tuple.elems.iter().all(is_plain),
+        other => is_primitive(other),
+    }
+}
+
+fn is_lazy(opaque: &TypeImplTrait) -> bool {
+    traits(opaque).any(|bound| Lazy::of(bound).is_some())
+}
+
+fn holds_lazy_impl(ty: &Type) -> bool {
+    match unwrapped(ty) {
+        Type::ImplTrait(opaque) => is_lazy(opaque),
+        Type::Tuple(tuple) => tuple.elems.iter().any(holds_lazy_impl),
+        other => name_and_arguments(other)
+            .is_some_and(|(_, arguments)| arguments.into_iter().any(holds_lazy_impl)),
+    }
+}
+
+/// Whether `ty` is a tuple that may hold something lazy, or an `Option` of one.
+fn leads_to_tuple(ty: &Type) -> bool {
+    match name_and_arguments(ty) {
+        Some((name, arguments)) => name == "Option" && arguments.into_iter().any(leads_to_tuple),
+        None => matches!(ty, Type::Tuple(_)) && !is_plain(ty),
+    }
+}
+
+/// The last name of each trait among the bounds.
+fn traits(opaque: &TypeImplTrait) -> impl Iterator<Item = &PathSegment> {
+    opaque.bounds.iter().filter_map(|bound| match bound {
+        TypeParamBound::Trait(bound) => bound.path.segments.last(),
+        _ => None,
+    })
+}
+
+/// The `T` of `name = T` in one of the bounds.
+fn associated<'a>(opaque: &'a TypeImplTrait, name: &str) -> Option<&'a Type> {
+    traits(opaque).flat_map(arguments).find_map(|argument| match argument {
+        GenericArgument::AssocType(associated) if associated.ident == name => Some(&associated.ty),
+        _ => None,
+    })
+}
+
+/// The last name in a path, and the types in its angle brackets.
+fn name_and_arguments(ty: &Type) -> Option<(String, Vec<&Type>)> {
+    let Type::Path(path) = ty else { return None };
+    let segment = path.path.segments.last()?;
+    let types = arguments(segment).filter_map(|argument| match argument {
+        GenericArgument::Type(ty) => Some(unwrapped(ty)),
+        _ => None,
+    });
+    Some((segment.ident.to_string(), types.collect()))
+}
+
+fn arguments(segment: &PathSegment) -> impl Iterator<Item = &GenericArgument> {
+    let arguments = match &segment.arguments {
+        PathArguments::AngleBracketed(bracketed) => Some(&bracketed.args),
+        _ => None,
+    };
+    arguments.into_iter().flatten()
+}
