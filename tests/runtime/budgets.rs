@@ -7,11 +7,13 @@ use semantic_retry::{
 };
 use std::{cell::RefCell, future::ready};
 
-/// Spends every token, and leaves the score at zero.
+/// Leaves less than a tenth of a token, and a score of zero.
 fn drain(budget: &Budget) {
     let schedule = retry_policy!(immediate().max_retries(1)).schedule().with_budget(budget);
-    while budget.available() > 0 {
-        let _ = schedule.retry(|| Err::<(), _>(Failure::Flaky));
+    let calls = Calls::default();
+    // Each call earns a tenth, so the one that can pay after one that could not leaves no more.
+    for attempts in [1, 2] {
+        while (schedule.retry(|| calls.fail(Failure::Flaky)), calls.take()).1 != attempts {}
     }
 }
 

@@ -97,7 +97,7 @@ fn a_minute_of_the_new_attempt_ends_the_cuts() {
     for (later, expected) in [(59, 1), (60, 2), (86_400, 2)] {
         let (clock, sessions) = (VirtualClock::new(), Calls::default());
         let session = || match sessions.next() {
-            1 => Err(drop(fetch(DOWN))),
+            1 => Err((fetch(DOWN), ()).1),
             _ => Ok((clock.advance(secs(later)), fetch(1)).1),
         };
         assert_eq!(clock.run(|| LAYER.retry(session)), Ok(expected));

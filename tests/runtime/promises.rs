@@ -6,7 +6,7 @@ use futures_lite::future::block_on;
 use semantic_retry::{Operation, Policy, Registry, retry, retry_policy, testing::VirtualClock};
 use std::{cell::RefCell, pin::Pin, time::Duration};
 
-const SEEDS: std::ops::Range<u64> = 0..300;
+const SEEDS: std::ops::Range<u64> = 0..600;
 
 #[derive(Clone, Debug)]
 enum Work {

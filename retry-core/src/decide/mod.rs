@@ -5,11 +5,13 @@
 
 mod hint;
 mod reason;
+mod state;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use hint::Hints;
 pub use reason::Reason;
+pub(crate) use state::State;
 
 use crate::{
     Policy,
@@ -17,28 +19,11 @@ use crate::{
     step::{
         Lookup,
         cursor::{Cursor, Grant, Stop},
-        sequence::Stall,
     },
 };
 
 /// The shortest wait after a skipped retry, so that `immediate()` does not spin on an empty budget.
 const WAIT_AFTER_SKIP: Nanos = 100_000_000;
-
-/// What one call remembers between decisions.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct State {
-    /// How far the policy has run. It is made at the first decision under that policy.
-    cursor: Option<Cursor>,
-    /// Retries and hedges since the policy last started afresh, under any rule.
-    retries: u32,
-    /// When the policy last started afresh, counted from the start of the call.
-    started: Nanos,
-    stall: Stall,
-    /// The latest retry that the policy gave, unless it has been offered a second time already.
-    latest: Option<Grant>,
-    /// The hint of the latest failure, which also holds after a skipped retry.
-    hint: Option<Nanos>,
-}
 
 /// Why a decision is needed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,22 +74,6 @@ pub(crate) enum Verdict {
     GiveUp(Reason),
 }
 
-impl State {
-    pub fn retries(&self) -> u32 {
-        self.retries
-    }
-
-    /// Starts the policy afresh, count and time limit both, `elapsed` into the call.
-    pub fn start_afresh(&mut self, elapsed: Nanos) {
-        *self = Self { started: elapsed, ..Self::default() };
-    }
-
-    /// Says that another policy applies from now on. It takes over the count and the start time.
-    pub fn change_policy(&mut self) {
-        self.cursor = None;
-    }
-}
-
 /// Decides, and counts the retry in `state` if there is one.
 pub(crate) fn decide(state: &mut State, inputs: &Inputs<'_>) -> Verdict {
     let policy = match inputs.policy {
@@ -146,8 +115,7 @@ fn next_wait(
     };
 
     let mut random = fastrand::Rng::with_seed(inputs.seed);
-    let retries = state.retries;
-    let cursor = state.cursor.get_or_insert_with(|| Cursor::after(policy, retries));
+    let cursor = state.cursor.get_or_insert_with(|| Cursor::new(policy));
     let grant = match cursor.step(policy, elapsed, inputs.failure, &mut || random.f64()) {
         Ok(grant) => grant,
         // The retries that the budget did pay for may be about to show that the outage is over. So

@@ -71,15 +71,12 @@ impl Cursor {
         }
     }
 
-    /// The cursor of `policy` as if it had given the `retries` that other rules gave.
+    /// Counts `retries` that another rule made as if `policy` had made them.
     #[cfg(feature = "runtime")]
-    #[inline]
-    pub fn after(policy: &Policy, retries: u32) -> Self {
-        let mut cursor = Self::new(policy);
+    pub fn skip(&mut self, policy: &Policy, retries: u32) {
         if retries > 0 {
-            skip(policy, cursor.counters(), retries);
+            skip(policy, self.counters(), retries);
         }
-        cursor
     }
 }
 

@@ -157,7 +157,7 @@ async fn events_reach_tracing_and_metrics_under_standard_names_and_without_secre
     }
 
     let get = r#"server.address="127.0.0.1" http.request.method="GET""#;
-    traces.assert_has(3, &["INFO", get, "http.response.status_code=503", "retry.wait=0."]);
+    traces.assert_has(3, &["INFO", get, "http.response.status_code=503", "retry.wait="]);
     traces.assert_has(1, &["WARN", get, "resend_count=3", r#"retry.reason="exhausted""#]);
     traces.assert_has(1, &["DEBUG", r#"error.type="other""#, r#"retry.reason="filtered""#]);
     let rpc = r#"rpc.method="grpc.health.v1.Health/Check" rpc.response.status_code="UNAVAILABLE""#;

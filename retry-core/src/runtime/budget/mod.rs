@@ -108,9 +108,13 @@ impl Budget {
         self.health.is_some()
     }
 
-    /// The retries that have succeeded so far, if the budget is adaptive.
-    pub(super) fn successes(&self) -> Option<u64> {
-        Some(lock(self.health.as_ref()?).successes)
+    /// Pays for a retry before its wait, if tokens are plentiful, so that the call need not keep its
+    /// failure. Otherwise this gives the number of retries that have succeeded so far.
+    pub(super) fn prepay(&self, now: Moment) -> Result<(), u64> {
+        let Some(mut health) = self.health.as_ref().map(lock) else { return Ok(()) };
+        balance::earn(&self.balance, health.income(now), self.capacity);
+        let is_paid = self.balance.load(Relaxed) > self.capacity / 2 && self.try_spend();
+        if is_paid { Ok(()) } else { Err(health.successes) }
     }
 
     /// Lets a retry whose wait is over go, or skips it.

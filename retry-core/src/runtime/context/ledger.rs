@@ -52,6 +52,8 @@ struct Entries {
     cuts_end: Option<(Clock, Moment)>,
     /// That of the last inner call to give up in this attempt.
     hinted: Option<HintedFailure>,
+    /// The end of an inner call's wait for a hint. A hedge would not help before then.
+    waiting_until: Option<Moment>,
     /// For attached tasks, which the deadline binds only until the call returns.
     deadline: Option<Moment>,
 }
@@ -79,7 +81,7 @@ impl Ledger {
         let mut entries = lock(&self.0);
         entries.to_cut = mem::take(&mut entries.gave_up);
         entries.cuts_end = cut_from.map(|(clock, now)| (clock, now.plus(CUTS_LAST)));
-        entries.hinted = None;
+        (entries.hinted, entries.waiting_until) = (None, None);
     }
 
     /// The layer has returned, and binds no attached task any more.
@@ -126,6 +128,14 @@ impl Ledger {
     /// the layer's own failure likely to be the same one, as after `error_for_status()`.
     pub fn hint_for(&self, code: &Value<'_>) -> Option<Moment> {
         lock(&self.0).hinted.as_ref().filter(|it| it.code == *code).map(|it| it.until)
+    }
+
+    pub fn waits_out_hint(&self, until: Moment) {
+        lock(&self.0).waiting_until = Some(until);
+    }
+
+    pub fn hint_being_waited_out(&self) -> Option<Moment> {
+        lock(&self.0).waiting_until
     }
 
     pub fn deadline(&self) -> Moment {

@@ -3,6 +3,7 @@
 use super::{Judge, Keep};
 use crate::{
     Classify, Reason,
+    decide::State,
     runtime::{
         Budget, advice,
         context::layers,
@@ -126,6 +127,7 @@ impl<D> Managed<D> {
             act(&Plan {
                 policy: policy.as_deref(),
                 rule,
+                follow: Some(State::follow),
                 subject,
                 host: subject.target.as_ref().and_then(|target| target.host()),
                 name: &|| particulars.name(),

@@ -3,6 +3,7 @@
 use super::{Funding, Hooks, Judge};
 use crate::{
     NamedPolicy, Policy, TimedOut,
+    decide::State,
     runtime::{
         Budget,
         context::{layers, ledger::CallName},
@@ -140,6 +141,7 @@ fn with_plan<T, E, H: Hooks<T, E>, R>(
     act(&Plan {
         policy: Ok(rule.as_ref().map_or(site.policy, NamedPolicy::strategy)),
         rule: rule.as_ref(),
+        follow: if H::FOLLOWS_RULE { Some(State::follow) } else { None },
         subject: &failure,
         host: None,
         name: &|| site.place.name(),

@@ -95,7 +95,7 @@ impl Call {
     /// Tells an adaptive budget of a success, if that was a retry that it had admitted.
     #[inline]
     pub(crate) fn report_success_to<'b>(&self, budget: impl FnOnce() -> Option<&'b Budget>) {
-        if let Some(Meter::Sent(fare)) = self.progress.as_ref().map(|it| it.meter) {
+        if let Some(Meter::Admitted(fare)) = self.progress.as_ref().map(|it| it.meter) {
             budget().into_iter().for_each(|budget| budget.record(fare, true));
         }
     }

@@ -2,11 +2,12 @@
 
 use super::{Call, Failure, Plan, progress::Meter};
 use crate::{
-    Classify, NamedPolicy, Predicate, Prop, Value,
+    Classify, Predicate, Prop, Value,
     decide::{Inputs, Occasion, Verdict, decide},
     model::{Nanos, nanos},
     runtime::{
         Budget, Reason, advice,
+        budget::Fare,
         context::{layers, ledger::HintedFailure},
         event::Decision,
         registry::halt,
@@ -36,6 +37,10 @@ impl Call {
             self.progress().meter = next_meter(meter, budget, plan, failure, &verdict);
         }
         match &verdict {
+            Verdict::Retry(wait) if layers::depth() > 0 && failure.retry_hint().is_some() => {
+                let end = Clock::Async.now().plus(*wait);
+                layers::ledgers().iter().for_each(|ledger| ledger.waits_out_hint(end));
+            }
             Verdict::Retry(_) => {}
             Verdict::Pause(_) => {
                 self.progress().paused_on = Some(halt::tested_properties(plan.subject));
@@ -58,7 +63,6 @@ impl Call {
         own_budget: &Budget,
         is_wanted: &dyn Fn(Duration) -> bool,
     ) -> Result<Duration, Reason> {
-        self.follow(plan.rule);
         let before = self.progress().state.clone();
         let budgets = Vec::from_iter(plan.budget.into_iter().chain([own_budget]));
         let mut verdict = self.ask(Occasion::Hedge, plan, failure, &budgets);
@@ -92,7 +96,9 @@ impl Call {
         failure: &Failure<'_>,
         payers: &[&Budget],
     ) -> Verdict {
-        self.follow(plan.rule);
+        if let (Some(follow), Ok(policy)) = (plan.follow, plan.policy) {
+            follow(&mut self.progress().state, policy, plan.rule.is_some());
+        }
         let elapsed = self.read_clock(occasion, plan, failure);
         let deadline = self.deadline.min(layers::deadline());
         let hint = self.hint(plan, failure);
@@ -130,15 +136,6 @@ impl Call {
         verdict
     }
 
-    /// Notes the rule in force. Another policy takes over the count, so an edit gives no new retries.
-    fn follow(&mut self, rule: Option<&NamedPolicy>) {
-        let progress = self.progress();
-        if progress.rule.as_ref().map(NamedPolicy::strategy) != rule.map(NamedPolicy::strategy) {
-            progress.rule = rule.cloned();
-            progress.state.change_policy();
-        }
-    }
-
     /// The time since the call began, or zero where nothing depends on it. An attempt that lasted
     /// `reset_after` starts the policy afresh.
     fn read_clock(&mut self, occasion: Occasion, plan: &Plan<'_>, failure: &Failure<'_>) -> Nanos {
@@ -174,7 +171,10 @@ impl Call {
     /// one that another attempt of a hedged call was given.
     fn hint(&mut self, plan: &Plan<'_>, failure: &Failure<'_>) -> Option<Nanos> {
         let progress = self.progress();
-        let inherited = progress.ledger.as_ref().and_then(|it| it.hint_for(&code(plan.subject)?));
+        let inherited = progress.ledger.as_ref().and_then(|ledger| match failure.is_slow() {
+            true => ledger.hint_being_waited_out(),
+            false => ledger.hint_for(&code(plan.subject)?),
+        });
         let left = inherited.max(progress.held_until).map(|end| end.since(Clock::Async.now()));
         failure.retry_hint().map(nanos).max(left)
     }
@@ -241,16 +241,20 @@ fn next_meter(
     // A job that is not ready and a conflict between transactions come from a healthy server.
     let is_conflict = |state: Value<'_>| state.as_text().is_some_and(crate::classify::is_conflict);
     let is_healthy = failure.is_poll() || plan.subject.get(&Prop::SQL_STATE).is_some_and(is_conflict);
-    if let Meter::Sent(fare) = last {
+    if let Meter::Admitted(fare) = last {
         // So does an answer such as a 404.
+        let status = plan.subject.get(&Prop::STATUS_CODE).and_then(|it| it.to_integer());
         let is_answer = matches!(verdict, Verdict::GiveUp(Reason::Filtered | Reason::Permanent))
-            && !is_transient(plan.subject);
-        budget.record(fare, is_healthy || is_answer);
+            || matches!(status, Some(400..500));
+        budget.record(fare, is_healthy || is_answer && !is_transient(plan.subject));
     }
     match last {
         _ if is_healthy || matches!(verdict, Verdict::GiveUp(_)) => Meter::Off,
         Meter::Skipped(successes) => Meter::Waiting(plan.clock, successes),
-        _ => Meter::Waiting(plan.clock, budget.successes().unwrap_or_default()),
+        _ => match budget.prepay(plan.clock.now()) {
+            Ok(()) => Meter::Admitted(Fare::Paid),
+            Err(successes) => Meter::Waiting(plan.clock, successes),
+        },
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::{
     NamedPolicy, Policy, Reason,
-    decide::Hints,
+    decide::{Hints, State},
     model::nanos,
     runtime::{Budget, context::ledger::CallName, event::Decision, time::Clock},
     step::Lookup,
@@ -44,6 +44,8 @@ pub struct Plan<'a> {
     pub(crate) policy: Result<&'a Policy, &'a Reason>,
     /// The rule that was chosen, if any.
     pub(crate) rule: Option<&'a NamedPolicy>,
+    /// [`State::follow`], for a call that rules can govern. Other programs do not link it.
+    pub(crate) follow: Option<fn(&mut State, &Policy, bool)>,
     /// The properties of the failure, and of what was called.
     pub(crate) subject: &'a dyn Lookup,
     /// The target's host, if it is safe to show. A garbled URI's `uri-host` can be a password.

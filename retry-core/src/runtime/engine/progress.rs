@@ -2,7 +2,7 @@
 
 use super::Description;
 use crate::{
-    NamedPolicy, Properties,
+    Properties,
     decide::State,
     model::Nanos,
     runtime::{
@@ -16,8 +16,6 @@ use std::sync::Arc;
 #[derive(Debug, Default)]
 pub(super) struct Progress {
     pub state: State,
-    /// The rule that `state` has been following.
-    pub rule: Option<NamedPolicy>,
     /// The attempts that have failed, and the hedges that no failure led to.
     pub attempts: u32,
     /// When the latest retry began. It is kept only where an option needs it.
@@ -52,7 +50,7 @@ pub(super) enum Meter {
     /// It is judged when its wait is over. The number is the budget's successes at the failure.
     Waiting(Clock, u64),
     Skipped(u64),
-    Sent(Fare),
+    Admitted(Fare),
 }
 
 /// An attached task can outlive the call, and must then be free of it.

@@ -51,7 +51,7 @@ impl Call {
             return false;
         };
         let fare = budget.admit(successes, clock.now());
-        progress.meter = fare.map_or(Meter::Skipped(successes), Meter::Sent);
+        progress.meter = fare.map_or(Meter::Skipped(successes), Meter::Admitted);
         if fare.is_some() {
             progress.begin_attempt();
         }

@@ -18,7 +18,7 @@ use std::{
     time::Duration,
 };
 use tokio::{
-    task::JoinSet,
+    task::{JoinSet, yield_now},
     time::{Instant, sleep, sleep_until},
 };
 use tower::{BoxError, Layer, ServiceExt, service_fn, util::BoxCloneService};
@@ -65,6 +65,10 @@ pub async fn run(scenario: &Scenario, contestant: Contestant, round_trip: Durati
         counter.fetch_add(1, Relaxed);
         async move {
             sleep(round_trip / 2).await;
+            // Timers tick in milliseconds. Within one, neither new calls nor retries may come first.
+            for _ in 0..fastrand::u8(..8) {
+                yield_now().await;
+            }
             let (now, is_retry) = (start.elapsed().as_secs_f64(), sent.fetch_add(1, Relaxed) > 0);
             let answer = behaviour.lock().unwrap()(Arrival { now, call, is_retry });
             sleep(round_trip / 2).await;

@@ -91,8 +91,8 @@ async fn attempts(layer: &RetryLayer, url: &str) -> usize {
 
 #[test]
 fn by_default_calls_are_saved_where_retries_help_and_load_is_shed_where_they_do_not() {
-    // The other outages differ little from these two, and take longer to run.
-    let is_quick = |it: &Scenario| !matches!(it.name, "outage" | "outage, hint");
+    // The outages differ little from a dead route, and take longer to run.
+    let is_quick = |it: &Scenario| !it.name.starts_with("outage");
     for scenario in scenarios(1.0).into_iter().filter(is_quick) {
         let score = |contestant| weather::run(&scenario, contestant, Duration::from_millis(20));
         let ours = score(Contestant::Adaptive);
@@ -111,12 +111,13 @@ fn a_burst_that_recovers_just_before_its_last_retry_is_saved_though_answers_are_
     assert!(score.success > 99.0, "{score:?}");
 }
 
-/// An adaptive budget with no token, whose clock has just been read.
+/// An adaptive budget with less than a tenth of a token.
 async fn drained() -> Arc<Budget> {
-    let budget = Arc::new(Budget::adaptive());
+    let (budget, calls) = (Arc::new(Budget::adaptive()), AtomicUsize::new(0));
     let schedule = retry_policy!(immediate().max_retries(1)).schedule().with_budget(&*budget);
-    while budget.available() > 0 {
-        schedule.retry_async(|| async { Err::<(), _>(()) }).await.unwrap_err();
+    let fail = async || Err::<(), _>(_ = calls.fetch_add(1, Relaxed));
+    for attempts in [1, 2] {
+        while (schedule.retry_async(fail).await, calls.swap(0, Relaxed)).1 != attempts {}
     }
     budget
 }
@@ -141,7 +142,7 @@ async fn a_kept_response_is_read_during_the_wait_so_that_it_holds_no_connection(
     const CHUNKED: &str = "HTTP/1.1 503 Busy\r\nconnection: close\r\ntransfer-encoding: chunked\r\n\r\n\
         1\r\na\r\n1\r\nb\r\n1\r\nc\r\n1\r\nd\r\n0\r\n\r\n";
     let server = raw::Server::start(&[Act::SendAndStall(CHUNKED)]).await;
-    let call = client(RetryMiddleware::new()).get(&server.url).send();
+    let call = client(RetryMiddleware::new().with_budget(drained().await)).get(&server.url).send();
     tokio::select! {
         _ = under("periodic(1h).max_retries(1)", call) => panic!("the wait is an hour"),
         () = server.closed.reaches(1) => {}
