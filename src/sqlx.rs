@@ -27,7 +27,11 @@ use sqlx::{
     Executor, PgPool, PgTransaction,
     postgres::{PgDatabaseError, PgSeverity},
 };
-use std::{fmt, marker::PhantomData, sync::{Arc, Mutex}};
+use std::{
+    fmt,
+    marker::PhantomData,
+    sync::{Arc, Mutex},
+};
 
 /// Runs transactions on a pool, each as a [managed operation](Operation): from `BEGIN` to `COMMIT`,
 /// and again if whichever rule applies says so.

@@ -34,17 +34,17 @@ pub use step::{Delays, Mismatch, Sequence};
 pub use syntax::ParseError;
 
 #[cfg(feature = "runtime")]
-pub use runtime::{
-    adapter,
-    hedge::{Hedge, HedgeStats},
-    schedule::Hedged,
-};
-#[cfg(feature = "runtime")]
 pub use runtime::singleflight::Singleflight;
 #[cfg(feature = "runtime")]
 pub use runtime::{
     Budget, Event, Operation, Reason, Registry, Schedule, Scope, Scoped, by_name, policies,
     policy_names, remove, resolve, schedule, set, testing, with, with_async,
+};
+#[cfg(feature = "runtime")]
+pub use runtime::{
+    adapter,
+    hedge::{Hedge, HedgeStats},
+    schedule::Hedged,
 };
 
 #[cfg(feature = "manifest")]

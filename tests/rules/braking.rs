@@ -47,7 +47,8 @@ async fn an_endless_loop_pauses_and_carries_on_when_the_halt_ends() {
     };
     tokio::join!(operator.registry.enter_async(reconnect), resume).0.unwrap();
     assert_eq!(attempts.take(), [0, 601, 602]);
-    let paused: Vec<_> = events.take().iter().map(|it| (it.is_paused(), it.reason().cloned())).collect();
+    let paused: Vec<_> =
+        events.take().iter().map(|it| (it.is_paused(), it.reason().cloned())).collect();
     assert_eq!(paused, [(true, None), (false, None)]);
 }
 
@@ -55,7 +56,8 @@ async fn an_endless_loop_pauses_and_carries_on_when_the_halt_ends() {
 fn a_blocking_loop_carries_on_when_the_halt_expires() {
     let operator = Operator::halting("true");
     let until = std::time::SystemTime::now() + Duration::from_millis(600);
-    operator.write(&format!("[{{ when: true, until: '{}' }}]", humantime::format_rfc3339_nanos(until)));
+    operator
+        .write(&format!("[{{ when: true, until: '{}' }}]", humantime::format_rfc3339_nanos(until)));
     let mut answers = [Err(Down("")), Ok(())].into_iter();
     let reconnect = || retry_policy!(immediate().forever()).retry(|| answers.next().unwrap());
     operator.registry.enter(reconnect).unwrap();

@@ -1,10 +1,10 @@
 //! Rules from files: the manifest, the store, the watcher and `include_rules!`.
 
+mod braking;
 #[path = "../support/folder.rs"]
 mod folder;
 #[path = "../support/generate.rs"]
 mod generate;
-mod braking;
 mod halts;
 mod hosts;
 mod manifest;

@@ -23,7 +23,8 @@ const DOWN: u32 = u32::MAX;
 /// The same for a managed operation.
 fn get(verb: &str, uri: &str, failures: u32) -> u32 {
     let calls = Calls::default();
-    let _ = Operation::new(verb, uri).idempotent().run(|| calls.succeed_at(failures.saturating_add(1)));
+    let _ =
+        Operation::new(verb, uri).idempotent().run(|| calls.succeed_at(failures.saturating_add(1)));
     calls.take()
 }
 
@@ -208,7 +209,8 @@ async fn a_deadline_binds_an_attached_task_only_until_its_call_returns() {
             let task = tokio::spawn(Scope::current().attach(task()));
             Ok::<_, Failure>(if awaits_the_task { Ok(task.await.unwrap()) } else { Err(task) })
         };
-        let attempts = match LAYER.schedule().deadline(secs(5)).retry_async(request).await.unwrap() {
+        let attempts = match LAYER.schedule().deadline(secs(5)).retry_async(request).await.unwrap()
+        {
             Ok(attempts) => attempts,
             Err(task) => task.await.unwrap(),
         };

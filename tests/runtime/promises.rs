@@ -11,10 +11,18 @@ const SEEDS: std::ops::Range<u64> = 0..600;
 #[derive(Clone, Debug)]
 enum Work {
     /// A request, which is answered from the script in turn, round and round.
-    Request { id: usize, script: Vec<Option<Failure>> },
+    Request {
+        id: usize,
+        script: Vec<Option<Failure>>,
+    },
     /// Steps in turn. One that `is_optional` may fail, and any other ends the steps with its error.
     Steps(Vec<(Work, bool)>),
-    Layer { id: usize, kind: Kind, retries: u32, inside: Box<Work> },
+    Layer {
+        id: usize,
+        kind: Kind,
+        retries: u32,
+        inside: Box<Work>,
+    },
 }
 
 /// Layers of one kind share a line of code, which is the hardest case for telling calls apart.
@@ -36,7 +44,8 @@ fn layer(random: &mut Rng, id: usize, inside: Work) -> Work {
 
 fn failure(random: &mut Rng) -> Failure {
     let hinted = Failure::Throttled(secs(random.u64(..90)));
-    let rare = [Failure::Fatal, Failure::Status(404), Failure::Status(429), Failure::Denied, hinted];
+    let rare =
+        [Failure::Fatal, Failure::Status(404), Failure::Status(429), Failure::Denied, hinted];
     if random.bool() { Failure::Flaky } else { random.choice(rare).unwrap() }
 }
 

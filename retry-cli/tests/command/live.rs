@@ -33,6 +33,11 @@ fn an_edit_and_then_a_halt_take_hold_in_one_running_operation() {
     folder.expect(&["update", "api", "--policy", "periodic(11ms).forever()"], 0, "Updated api");
     eventually(|| is_waiting(11));
     folder.expect(&["halt", "--for", "15m"], 0, "HALTED prod: all retries and hedges");
+    eventually(|| events.lock().unwrap().last().is_some_and(Event::is_paused));
+    folder.expect(&["update", "api", "--policy", "periodic(13ms).within(1h)"], 0, "Updated api");
+    folder.expect(&["resume"], 0, "RESUMED prod");
+    eventually(|| is_waiting(13));
+    folder.expect(&["halt"], 0, "HALTED prod");
     eventually(|| service.is_finished());
 
     assert!(service.join().unwrap().is_err());

@@ -81,8 +81,9 @@ pub(crate) fn decide(state: &mut State, inputs: &Inputs<'_>) -> Verdict {
         Err(reason) => return Verdict::GiveUp(reason.clone()),
         Ok(policy) => policy,
     };
-    let is_endless =
-        !policy.has_limit() && inputs.until_deadline.is_none() && inputs.occasion != Occasion::Hedge;
+    let is_endless = !policy.has_limit()
+        && inputs.until_deadline.is_none()
+        && inputs.occasion != Occasion::Hedge;
     let is_failure = inputs.occasion != Occasion::NotReady;
     let is_halted = is_failure && inputs.is_halted;
     let wait = match next_wait(state, policy, is_endless, inputs) {

@@ -21,10 +21,10 @@ mod telemetry;
 pub mod testing;
 pub mod time;
 
+pub use crate::decide::Reason;
 pub use advice::note_managed_operation;
 pub use budget::Budget;
 pub use context::{Scope, Scoped, with, with_async};
-pub use crate::decide::Reason;
 pub use event::Event;
 pub use operation::Operation;
 pub use registry::{Registry, by_name, policies, policy_names, remove, resolve, set};

@@ -135,8 +135,9 @@ impl Loop<'_> {
     fn around(&self, body: &Group) -> TokenStream {
         let Settings { krate, keys, .. } = self.settings;
         let private = quote!(#krate::__private);
-        let [call, outcome, view, done, kept] = ["__call", "__outcome", "__view", "__done", "__kept"]
-            .map(|name| Ident::new(name, Span::mixed_site()));
+        let [call, outcome, view, done, kept] =
+            ["__call", "__outcome", "__view", "__done", "__kept"]
+                .map(|name| Ident::new(name, Span::mixed_site()));
         let (constants, site) = self.site();
         let (before_loop, before_body) = self.pass_params(body);
         let tail = typed_tail(krate, self.returns.output.as_ref(), body);
@@ -161,7 +162,8 @@ impl Loop<'_> {
             Some(budget) => quote!(#private::funded(&#budget)),
             None => quote!(#private::Unbudgeted),
         };
-        let (shared_budget, follows_rule) = (quote!(#private::Funding::budget(&#funding)), keys.has("rule"));
+        let (shared_budget, follows_rule) =
+            (quote!(#private::Funding::budget(&#funding)), keys.has("rule"));
         let mut start = match budget.is_none() && self.settings.is_untimed() {
             true => quote!(let mut #call = #private::Call::UNTIMED;),
             false => quote!(let mut #call = #site.start(#shared_budget, #follows_rule);),

@@ -11,7 +11,9 @@ fn main() {
     let mut misses = 0;
     for (millis, scale) in [(20, 1.0), (2, 1.0), (200, 1.0), (20, 0.1), (200, 0.1), (20, 3.0)] {
         println!("\nA round trip of {millis} ms, and {scale} times the calls:\n");
-        println!("| Success, requests a call | No budget | AWS | gRPC | tower | semantic-retry | Aim |");
+        println!(
+            "| Success, requests a call | No budget | AWS | gRPC | tower | semantic-retry | Aim |"
+        );
         println!("|---|---|---|---|---|---|---|");
         for scenario in scenarios(scale) {
             let scores = [NoBudget, Aws, Grpc, Tower, Adaptive]

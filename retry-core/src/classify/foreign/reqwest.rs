@@ -15,6 +15,9 @@ impl Classify for reqwest::Error {
         if let Some(code) = self.status() {
             return status::property(code, name);
         }
+        if name == "connected" && self.is_connect() {
+            return Some(false.into());
+        }
         if name != "error-type" {
             return Chain(self.source()?).property(name);
         }

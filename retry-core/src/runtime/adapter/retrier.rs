@@ -111,7 +111,11 @@ impl Retrier {
 
     /// Calls `send` until an attempt succeeds or the rules give up, and gives the last outcome.
     #[inline]
-    pub fn run<R: Request>(&self, request: &R, send: impl FnMut(Attempt) -> R::Outcome) -> R::Outcome {
+    pub fn run<R: Request>(
+        &self,
+        request: &R,
+        send: impl FnMut(Attempt) -> R::Outcome,
+    ) -> R::Outcome {
         let mut send = numbered(send);
         drive::blocking(&self.judge(request), || send(Moment::NEVER))
     }
@@ -201,7 +205,8 @@ impl<R: Request> Described<R::Outcome> for Sending<'_, R> {
     }
 
     fn budget(&self) -> Option<&Budget> {
-        let budget = self.budget.get_or_init(|| self.retrier.budgets.of(self.request.destination()));
+        let budget =
+            self.budget.get_or_init(|| self.retrier.budgets.of(self.request.destination()));
         budget.as_deref().map(Borrow::borrow)
     }
 

@@ -23,7 +23,12 @@ use super::{
     engine::{Call, Expiry, Failure, Plan},
     time::Clock,
 };
-use std::{ops::ControlFlow, pin::Pin, task::{Context, Poll}, time::Duration};
+use std::{
+    ops::ControlFlow,
+    pin::Pin,
+    task::{Context, Poll},
+    time::Duration,
+};
 
 /// Judges the attempts of one call, each of which ends in an `O`.
 pub(crate) trait Judge<O> {

@@ -176,7 +176,12 @@ impl Borrow<Options> for NoOptions {
 impl<P: Into<Place> + Copy, O: Borrow<Options>, H, B, V, M> Scheduled<'_, P, O, H, B, V, M> {
     #[inline]
     fn site(&self, clock: Clock) -> Site<'_> {
-        Site { policy: self.policy, options: self.options.borrow(), clock, place: self.place.into() }
+        Site {
+            policy: self.policy,
+            options: self.options.borrow(),
+            clock,
+            place: self.place.into(),
+        }
     }
 }
 

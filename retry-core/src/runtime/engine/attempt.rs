@@ -65,7 +65,8 @@ impl Expiry {
         expired: Option<fn() -> R>,
     ) -> Poll<R> {
         let attempt = call.run_timed(|| poll_attempt(cx));
-        if let Some(expired) = expired.filter(|_| attempt.is_pending() && self.at != Moment::NEVER) {
+        if let Some(expired) = expired.filter(|_| attempt.is_pending() && self.at != Moment::NEVER)
+        {
             ready!(Pin::new(self.timer.get_or_insert_with(|| Timer::until(self.at))).poll(cx));
             call.note_timed_out();
             return Poll::Ready(expired());

@@ -207,11 +207,17 @@ impl Call {
     }
 
     /// Counts the attempt, keeps the wait, and publishes the verdict.
-    fn report(&mut self, occasion: Occasion, plan: &Plan<'_>, verdict: &Verdict) -> Option<Duration> {
+    fn report(
+        &mut self,
+        occasion: Occasion,
+        plan: &Plan<'_>,
+        verdict: &Verdict,
+    ) -> Option<Duration> {
         let progress = self.progress();
         progress.attempts = progress.attempts.saturating_add((occasion != Occasion::Skip).into());
         let Plan { rule, subject, host, .. } = *plan;
-        let decision = Decision { attempt: progress.attempts, occasion, verdict, rule, subject, host };
+        let decision =
+            Decision { attempt: progress.attempts, occasion, verdict, rule, subject, host };
         #[cfg(any(feature = "metrics", feature = "tracing"))]
         crate::runtime::telemetry::publish(&decision);
         if let Some(observer) = plan.observer {
@@ -240,7 +246,8 @@ fn next_meter(
 ) -> Meter {
     // A job that is not ready and a conflict between transactions come from a healthy server.
     let is_conflict = |state: Value<'_>| state.as_text().is_some_and(crate::classify::is_conflict);
-    let is_healthy = failure.is_poll() || plan.subject.get(&Prop::SQL_STATE).is_some_and(is_conflict);
+    let is_healthy =
+        failure.is_poll() || plan.subject.get(&Prop::SQL_STATE).is_some_and(is_conflict);
     if let Meter::Admitted(fare) = last {
         // So does an answer such as a 404.
         let status = plan.subject.get(&Prop::STATUS_CODE).and_then(|it| it.to_integer());

@@ -100,7 +100,9 @@ impl Failure<'_> {
 
     /// Whether the attempt hung or made no connection, so that its length shows no healthy session.
     pub(super) fn never_got_going(&self) -> bool {
-        self.description.ending == Ending::TimedOut || self.had_no_effect()
+        self.description.ending == Ending::TimedOut
+            || self.had_no_effect()
+            || self.property("connected") == Some(false.into())
     }
 
     /// Whether the failure has no built-in property, and none that a filter of `policy` tests.

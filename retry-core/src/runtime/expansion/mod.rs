@@ -18,8 +18,8 @@ pub use super::{
 pub use crate::__on_golem as on_golem;
 pub use dispatch::{Described, Tested, Untested, classifier_of, sources_of};
 pub use fields::{FieldHint, FieldStatus, FieldValue};
-pub use outcome::{Outcome, funded};
 pub use lazy::{Fallible, Holder};
+pub use outcome::{Outcome, funded};
 pub use returned::{Refuse, returned, returning};
 
 use crate::{Fault, NamedPolicy, Policy, TimedOut};

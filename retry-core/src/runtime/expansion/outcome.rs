@@ -162,7 +162,13 @@ impl<R, T, E, H> Deref for Outcome<R, T, E, H> {
 impl<R, T, E> Declared<R, T, E> {
     /// Method lookup gets here only past an option that does not fit. That has drawn a compile
     /// error at its own place, and this keeps it from drawing a second one.
-    pub fn settle<B: Funding>(&self, _: &mut Call, _: &Site<'_>, _: fn(&E) -> View<'_>, _: (B, &mut B::Kept<R>)) -> Option<R> {
+    pub fn settle<B: Funding>(
+        &self,
+        _: &mut Call,
+        _: &Site<'_>,
+        _: fn(&E) -> View<'_>,
+        _: (B, &mut B::Kept<R>),
+    ) -> Option<R> {
         unreachable!("a program that calls this does not compile")
     }
 }

@@ -75,11 +75,12 @@ impl<J: Judge<F::Output>, A: FnMut(Moment) -> F, F: Future> Race<'_, J, A> {
         others_run: bool,
     ) -> (Option<Sequel>, ControlFlow<F::Output, J::Failed>) {
         let mut sequel = None;
-        let step = self.judge.settle(&mut self.call, Clock::Async, outcome, |call, plan, failure| {
-            let (next, wait) = self.group.after_failure(call, plan, failure, others_run);
-            sequel = Some(next);
-            wait
-        });
+        let step =
+            self.judge.settle(&mut self.call, Clock::Async, outcome, |call, plan, failure| {
+                let (next, wait) = self.group.after_failure(call, plan, failure, others_run);
+                sequel = Some(next);
+                wait
+            });
         (sequel, step)
     }
 
@@ -132,7 +133,8 @@ impl<J: Judge<F::Output>, A: FnMut(Moment) -> F, F: Future> Race<'_, J, A> {
             self.call.note_timed_out();
             return Poll::Ready(Some((attempts.cancel_oldest(), expired())));
         }
-        if self.judge.plan_for_slow(|plan, slow| self.group.after_delay(&mut self.call, plan, slow)) {
+        if self.judge.plan_for_slow(|plan, slow| self.group.after_delay(&mut self.call, plan, slow))
+        {
             self.start_hedge(attempts);
         }
         Poll::Ready(None)

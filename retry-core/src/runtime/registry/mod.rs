@@ -11,9 +11,9 @@ mod source;
 mod stores;
 mod subject;
 mod tiers;
-pub(super) mod tuned;
 #[cfg(feature = "manifest")]
 pub mod trace;
+pub(super) mod tuned;
 #[cfg(feature = "watch")]
 mod watch;
 

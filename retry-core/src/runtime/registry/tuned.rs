@@ -11,7 +11,11 @@ use crate::{
 ///
 /// An operator who tunes the waits has not said that a 400 is worth retrying. So a failure that
 /// `own` filters out stays with `own`, unless the rule asks for it.
-pub(crate) fn rule(name: &str, own: &Policy, failure: Option<&dyn Classify>) -> Option<NamedPolicy> {
+pub(crate) fn rule(
+    name: &str,
+    own: &Policy,
+    failure: Option<&dyn Classify>,
+) -> Option<NamedPolicy> {
     let rule = by_name(name);
     #[cfg(feature = "golem")]
     let rule = rule.or_else(|| crate::runtime::golem::tuned_rule(name));

@@ -104,7 +104,9 @@ impl<S: HasSettings, C: Fits> Fallback<S, C, Unhedged> {
     }
 }
 
-impl<S: HasSettings<Hedging = WithHedge<P>>, C: Fits, P: Borrow<Hedge>> Fallback<S, C, WithHedge<P>> {
+impl<S: HasSettings<Hedging = WithHedge<P>>, C: Fits, P: Borrow<Hedge>>
+    Fallback<S, C, WithHedge<P>>
+{
     /// See [`Schedule::retry_async`](crate::Schedule::retry_async).
     #[inline]
     #[track_caller]
@@ -116,7 +118,11 @@ impl<S: HasSettings<Hedging = WithHedge<P>>, C: Fits, P: Borrow<Hedge>> Fallback
         S: HasSettings<Hooks: Hooks<T, E>, Timing: Timing<T, E>>,
         C: Classifier<E>,
     {
-        self.settings().hedging.0.borrow().race(self.settings().judge::<T, E, C>(), true, move |_| attempt())
+        self.settings().hedging.0.borrow().race(
+            self.settings().judge::<T, E, C>(),
+            true,
+            move |_| attempt(),
+        )
     }
 }
 
@@ -132,6 +138,9 @@ impl<'a, S: HasSettings<Hedging = OnlyHedge<'a>>, C: Fits> Fallback<S, C, OnlyHe
         S: HasSettings<Hooks: Hooks<T, E>, Timing: Timing<T, E>>,
         C: Classifier<E>,
     {
-        self.settings().hedging.0.race(self.settings().judge::<T, E, C>(), false, move |_| attempt())
+        self.settings()
+            .hedging
+            .0
+            .race(self.settings().judge::<T, E, C>(), false, move |_| attempt())
     }
 }

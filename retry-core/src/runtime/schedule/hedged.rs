@@ -1,8 +1,8 @@
 //! Hedging without retries.
 
 use super::{
-    ByClassify, ByClosure, Classifier, Fallbacks, Fits, HasSettings, Hooks, OnlyHedge,
-    Settings, Unbudgeted, Until, Untimed, When,
+    ByClassify, ByClosure, Classifier, Fallbacks, Fits, HasSettings, Hooks, OnlyHedge, Settings,
+    Unbudgeted, Until, Untimed, When,
 };
 use crate::{Classify, Hedge, Policy};
 use std::ops::Deref;
@@ -44,12 +44,18 @@ impl Hedge {
     /// assert_eq!(hedge.accept(|version: &u32| *version >= 7).run(read).await?, 7);
     /// # Ok(()) }
     /// ```
-    pub fn accept<T, F: Fn(&T) -> bool>(&self, is_good: F) -> Hedged<'_, ((), Until<F>), ByClassify> {
+    pub fn accept<T, F: Fn(&T) -> bool>(
+        &self,
+        is_good: F,
+    ) -> Hedged<'_, ((), Until<F>), ByClassify> {
         Hedged(Fallbacks::new(self.settings().and(Until(is_good))))
     }
 
     /// Judges errors with a closure instead of [`Classify`]: true means transient.
-    pub fn when<E, F: Fn(&E) -> bool>(&self, is_transient: F) -> Hedged<'_, ((), When<F>), ByClosure<E>> {
+    pub fn when<E, F: Fn(&E) -> bool>(
+        &self,
+        is_transient: F,
+    ) -> Hedged<'_, ((), When<F>), ByClosure<E>> {
         Hedged(Fallbacks::new(self.settings().and(When(is_transient))))
     }
 
@@ -81,7 +87,10 @@ impl<'a, H, C> Hedged<'a, H, C> {
     }
 
     /// See [`Hedge::when`].
-    pub fn when<E, F: Fn(&E) -> bool>(self, is_transient: F) -> Hedged<'a, (H, When<F>), ByClosure<E>> {
+    pub fn when<E, F: Fn(&E) -> bool>(
+        self,
+        is_transient: F,
+    ) -> Hedged<'a, (H, When<F>), ByClosure<E>> {
         Hedged(Fallbacks::new(self.0.into_settings().and(When(is_transient))))
     }
 }

@@ -7,8 +7,8 @@ mod options;
 mod settings;
 
 pub use super::drive::{
-    AnyError, Funding, HintFrom, Hooks, OnEvent, OnRetry, Timed, Timing, Unbudgeted, Until, Untimed,
-    When, WithBudget, WithProperties,
+    AnyError, Funding, HintFrom, Hooks, OnEvent, OnRetry, Timed, Timing, Unbudgeted, Until,
+    Untimed, When, WithBudget, WithProperties,
 };
 pub use classifier::{ByClassify, ByClosure, ByOption, Classifier, Fits};
 pub use fallback::Fallback;

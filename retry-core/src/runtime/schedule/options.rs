@@ -1,8 +1,8 @@
 //! The options of a [`Schedule`].
 
 use super::{
-    AnyError, ByClosure, ByOption, Fallbacks, HintFrom, OnEvent, OnRetry, Schedule, Settings, Timed,
-    Until, When, WithBudget, WithHedge, WithProperties,
+    AnyError, ByClosure, ByOption, Fallbacks, HintFrom, OnEvent, OnRetry, Schedule, Settings,
+    Timed, Until, When, WithBudget, WithHedge, WithProperties,
 };
 use crate::{
     Hedge, Properties,
@@ -126,10 +126,7 @@ impl<H, C, M, G, B> Schedule<H, C, M, G, B> {
 
     /// Pays for each retry from `budget`: a `&Budget` or an `Arc<Budget>`. An async call
     /// then holds its last error through each wait.
-    pub fn with_budget<P: Borrow<Budget>>(
-        self,
-        budget: P,
-    ) -> Schedule<H, C, M, G, WithBudget<P>> {
+    pub fn with_budget<P: Borrow<Budget>>(self, budget: P) -> Schedule<H, C, M, G, WithBudget<P>> {
         let Settings { policy, options, hooks, timing, hedging, .. } = self.0.into_settings();
         let funding = WithBudget(budget);
         Schedule(Fallbacks::new(Settings { policy, options, hooks, timing, hedging, funding }))
@@ -185,6 +182,13 @@ impl<H, C, M, G, B> Schedule<H, C, M, G, B> {
 
     fn timed(self) -> Schedule<H, C, Timed, G, B> {
         let Settings { policy, options, hooks, hedging, funding, .. } = self.0.into_settings();
-        Schedule(Fallbacks::new(Settings { policy, options, hooks, timing: Timed, hedging, funding }))
+        Schedule(Fallbacks::new(Settings {
+            policy,
+            options,
+            hooks,
+            timing: Timed,
+            hedging,
+            funding,
+        }))
     }
 }

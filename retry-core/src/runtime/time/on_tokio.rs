@@ -1,11 +1,7 @@
 //! Timers of the Tokio runtime that the caller is in, if that has any.
 
 use super::BoxedTimer;
-use std::{
-    cell::Cell,
-    panic::catch_unwind,
-    time::Instant,
-};
+use std::{cell::Cell, panic::catch_unwind, time::Instant};
 use tokio::runtime::{Handle, Id};
 
 thread_local! {

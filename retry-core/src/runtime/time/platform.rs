@@ -42,6 +42,7 @@ pub(super) fn timer(duration: Duration) -> BoxedTimer {
 #[cfg(feature = "tokio")]
 pub(super) fn tokio_timer_until(moment: Moment) -> Option<BoxedTimer> {
     let distance = Duration::from_nanos(moment.0.unsigned_abs());
-    let end = if moment.0 < 0 { ORIGIN.checked_sub(distance) } else { ORIGIN.checked_add(distance) };
+    let end =
+        if moment.0 < 0 { ORIGIN.checked_sub(distance) } else { ORIGIN.checked_add(distance) };
     super::on_tokio::timer(end?)
 }

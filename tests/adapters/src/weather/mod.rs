@@ -75,7 +75,9 @@ pub async fn run(scenario: &Scenario, contestant: Contestant, round_trip: Durati
             let response = match answer {
                 Answer::Served => Response::builder(),
                 Answer::Unavailable => Response::builder().status(503),
-                Answer::ComeBackInASecond => Response::builder().status(429).header("retry-after", 1),
+                Answer::ComeBackInASecond => {
+                    Response::builder().status(429).header("retry-after", 1)
+                }
             };
             Ok::<_, Infallible>(response.body(()).unwrap())
         }
@@ -105,7 +107,11 @@ pub async fn run(scenario: &Scenario, contestant: Contestant, round_trip: Durati
         let request = Request::get("http://server.test/").extension(Caller(number, Arc::default()));
         calls.spawn(registry.enter_async(client.clone().oneshot(request.body(()).unwrap())));
     }
-    let served = calls.join_all().await.into_iter().flatten().filter(|it| it.status() == 200).count();
+    let served =
+        calls.join_all().await.into_iter().flatten().filter(|it| it.status() == 200).count();
     let count = scenario.arrivals.len() as f64;
-    Score { success: 100.0 * served as f64 / count, load: f64::from(requests.load(Relaxed)) / count }
+    Score {
+        success: 100.0 * served as f64 / count,
+        load: f64::from(requests.load(Relaxed)) / count,
+    }
 }

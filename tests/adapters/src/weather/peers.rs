@@ -25,7 +25,9 @@ impl Throttle {
 
     fn note_answer(&mut self, is_success: bool, is_retry: bool) {
         match self {
-            Self::Aws(tokens) if is_success => *tokens = 500.min(*tokens + if is_retry { 5 } else { 1 }),
+            Self::Aws(tokens) if is_success => {
+                *tokens = 500.min(*tokens + if is_retry { 5 } else { 1 })
+            }
             Self::Grpc(tokens) => {
                 *tokens = (*tokens + if is_success { 0.1 } else { -1.0 }).clamp(0.0, 100.0);
             }
@@ -61,8 +63,13 @@ impl Peer {
 impl<E> tower::retry::Policy<Request<()>, Response<()>, E> for Peer {
     type Future = Sleep;
 
-    fn retry(&mut self, _: &mut Request<()>, outcome: &mut Result<Response<()>, E>) -> Option<Sleep> {
-        let (status, mut throttle) = (outcome.as_ref().ok()?.status(), self.throttle.lock().unwrap());
+    fn retry(
+        &mut self,
+        _: &mut Request<()>,
+        outcome: &mut Result<Response<()>, E>,
+    ) -> Option<Sleep> {
+        let (status, mut throttle) =
+            (outcome.as_ref().ok()?.status(), self.throttle.lock().unwrap());
         throttle.note_answer(status == 200, std::mem::replace(&mut self.is_retry, true));
         if status == 200 {
             return None;

@@ -48,7 +48,9 @@ pub(super) type Server = Box<dyn FnMut(Arrival) -> Answer + Send>;
 
 /// A server without a memory, which serves the requests for which `is_up` holds.
 fn up_when(is_up: fn(Arrival) -> bool) -> Box<dyn Fn() -> Server> {
-    Box::new(move || Box::new(move |it| if is_up(it) { Answer::Served } else { Answer::Unavailable }))
+    Box::new(move || {
+        Box::new(move |it| if is_up(it) { Answer::Served } else { Answer::Unavailable })
+    })
 }
 
 /// The same, but it asks the others to come back in a second.
@@ -86,9 +88,16 @@ pub fn scenarios(scale: f64) -> Vec<Scenario> {
         Vec::from_iter((0..(rate * scale * seconds) as u32).map(|n| f64::from(n) / (rate * scale)))
     };
     let burst = |calls: f64| vec![0.0; (calls * scale).ceil() as usize];
-    let under = |policy, name, expect, arrivals, server| Scenario { name, expect, policy, arrivals, server };
+    let under = |policy, name, expect, arrivals, server| Scenario {
+        name,
+        expect,
+        policy,
+        arrivals,
+        server,
+    };
     let usual = |name, expect, arrivals, server| {
-        let default = retry_policy!(exponential(100ms, 3).clamp(100ms, 1s).with_jitter(15%).max_retries(3));
+        let default =
+            retry_policy!(exponential(100ms, 3).clamp(100ms, 1s).with_jitter(15%).max_retries(3));
         under(default, name, expect, arrivals, server)
     };
     let (eight_retries, patient) =
@@ -97,15 +106,36 @@ pub fn scenarios(scale: f64) -> Vec<Scenario> {
         usual("outage", Load(1.12), steady(1000.0, 60.0), up_when(|_| false)),
         usual("outage, hint", Load(1.12), steady(1000.0, 60.0), hinting_unless(|_| false)),
         usual("dead route", Load(1.12), steady(1000.0, 30.0), up_when(|it| it.call % 2 == 0)),
-        usual("overload", Load(1.16), steady(2000.0, 20.0), Box::new(move || overloaded(1000.0 * scale))),
+        usual(
+            "overload",
+            Load(1.16),
+            steady(2000.0, 20.0),
+            Box::new(move || overloaded(1000.0 * scale)),
+        ),
         usual("burst, 50 ms", Success(1.0), burst(10_000.0), up_when(|it| it.now > 0.05)),
         usual("burst, 250 ms", Success(1.0), burst(10_000.0), up_when(|it| it.now > 0.25)),
         usual("burst, 1 s", Success(5.0), burst(10_000.0), up_when(|it| it.now > 1.0)),
-        usual("steady, blip", Success(1.0), steady(2000.0, 2.0), up_when(|it| !(1.0..1.5).contains(&it.now))),
+        usual(
+            "steady, blip",
+            Success(1.0),
+            steady(2000.0, 2.0),
+            up_when(|it| !(1.0..1.5).contains(&it.now)),
+        ),
         usual("flaky", Success(1.0), steady(200.0, 50.0), up_when(|_| fastrand::f64() > 0.25)),
         usual("rate limit", Success(1.0), burst(1000.0), hinting_unless(|it| it.now > 1.0)),
-        under(eight_retries, "quota", Success(1.0), burst(300.0), Box::new(move || rationed(50.0 * scale))),
+        under(
+            eight_retries,
+            "quota",
+            Success(1.0),
+            burst(300.0),
+            Box::new(move || rationed(50.0 * scale)),
+        ),
         under(patient, "late server", Success(1.0), burst(1.0), up_when(|it| it.now > 8.0)),
-        usual("quiet client", Success(1.0), steady(0.1, 2000.0), up_when(|it| it.now > 1000.0 && it.is_retry)),
+        usual(
+            "quiet client",
+            Success(1.0),
+            steady(0.1, 2000.0),
+            up_when(|it| it.now > 1000.0 && it.is_retry),
+        ),
     ]
 }

@@ -133,7 +133,10 @@ async fn a_response_that_is_kept_through_skips_comes_back_whole() {
     let response = quickly(under("periodic(1ms).max_retries(1)", call)).await;
     assert_eq!((server.seen.count(), events.reason()), (1, Reason::Budget));
     assert_eq!((response.url().as_str(), response.remote_addr()), (&*url, Some(server.address)));
-    assert_eq!((response.content_length(), &response.headers()["x-mark"]), (Some(7), &"kept".parse().unwrap()));
+    assert_eq!(
+        (response.content_length(), &response.headers()["x-mark"]),
+        (Some(7), &"kept".parse().unwrap())
+    );
     assert_eq!(response.text().await.unwrap(), "reply 0");
 }
 

@@ -116,3 +116,18 @@ async fn tokios_timeout_is_transient_in_a_chain() {
     let elapsed = tokio::time::timeout(Duration::ZERO, std::future::pending::<()>()).await;
     assert_eq!(facts(&anyhow::Error::new(elapsed.unwrap_err())).0, "transient");
 }
+
+#[tokio::test]
+async fn a_slow_failure_of_reqwest_to_connect_is_no_healthy_session() {
+    let (_socket, address) = refusing();
+    let refused = plain_client().get(format!("http://{address}")).send().await.unwrap_err();
+    let (clock, mut attempts) = (semantic_retry::testing::VirtualClock::new(), 0);
+    let schedule = semantic_retry::Policy::immediate().max_retries(3).schedule();
+    let connect = || {
+        clock.advance(Duration::from_secs(127));
+        attempts += 1;
+        if attempts < 50 { Err(&refused) } else { Ok(()) }
+    };
+    clock.run(|| schedule.reset_after(Duration::from_secs(60)).retry(connect)).unwrap_err();
+    assert_eq!(attempts, 4);
+}
