@@ -19,17 +19,21 @@ pub(super) struct Health {
 }
 
 impl Health {
-    pub const NEW: Self = Self { score: 0, successes: 0, refilled: None };
+    pub const NEW: Self = Self { score: 1, successes: 0, refilled: None };
 
     /// Whether retries are working, going by evidence that is newer than the call's failure.
     pub fn is_working(&self, successes_at_failure: u64) -> bool {
         self.score >= WORKING && self.successes > successes_at_failure
     }
 
-    pub fn record(&mut self, has_worked: bool) {
+    /// Whether the retry has earned its token back. A lone success among failures has not: in an
+    /// overload it only took the place of another request.
+    pub fn record(&mut self, has_worked: bool) -> bool {
+        let is_refunded = has_worked && self.score > 0;
         self.successes += u64::from(has_worked);
         self.score =
             if has_worked { MAX_SCORE.min(self.score + 1) } else { self.score.saturating_sub(2) };
+        is_refunded
     }
 
     /// What the time since the last look has earned, in millionths of a token.

@@ -129,10 +129,8 @@ impl Budget {
 
     /// Learns how a retry that it admitted went.
     pub(super) fn record(&self, fare: Fare, has_worked: bool) {
-        if let Some(health) = &self.health {
-            lock(health).record(has_worked);
-        }
-        if has_worked && fare == Fare::Paid {
+        let is_refunded = self.health.as_ref().is_some_and(|it| lock(it).record(has_worked));
+        if is_refunded && fare == Fare::Paid {
             balance::earn(&self.balance, TOKEN, self.capacity);
         }
     }
