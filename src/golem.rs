@@ -4,6 +4,6 @@
 
 #[doc(inline)]
 pub use semantic_retry_core::__golem_connect as connect;
-pub use semantic_retry_core::runtime::golem::{
+pub use semantic_retry_core::golem::{
     Error, by_name, policies, policy_names, remove, resolve, set, with, with_async,
 };

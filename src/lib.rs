@@ -26,14 +26,25 @@
 //!
 //! The package's `docs` folder holds the manual.
 #![cfg_attr(docsrs, feature(doc_cfg))]
+#![cfg_attr(not(feature = "std"), no_std)]
 
+#[cfg(feature = "singleflight")]
+pub use semantic_retry_core::Singleflight;
 pub use semantic_retry_core::{
-    Budget, Classify, Delays, Event, Fault, Finding, FindingKind, Mismatch, NamedPolicy, NotReady,
-    Operation, ParseError, Permanent, Policy, Predicate, Prop, Properties, Reason, Registry,
-    Schedule, Scope, Scoped, Sequence, TimedOut, Value, by_name, constant, policies, policy_names,
-    register_classify, remove, resolve, schedule, set, testing, with, with_async,
+    BoxedSchedule, Classify, Delays, Event, Fault, Mismatch, NamedPolicy, NotReady, Permanent,
+    Policy, Predicate, Prop, Properties, Reason, Schedule, Sequence, TimedOut, Value, constant,
+    register_classify, schedule, time,
 };
-pub use semantic_retry_core::{Hedge, HedgeStats, Hedged, Singleflight};
+#[cfg(feature = "std")]
+pub use semantic_retry_core::{Budget, Scope, Scoped, testing};
+#[cfg(feature = "parse")]
+pub use semantic_retry_core::{Finding, FindingKind, ParseError};
+#[cfg(feature = "hedge")]
+pub use semantic_retry_core::{Hedge, HedgeStats, Hedged};
+#[cfg(feature = "rules")]
+pub use semantic_retry_core::{
+    Operation, Registry, by_name, policies, policy_names, remove, resolve, set, with, with_async,
+};
 
 #[cfg(feature = "watch")]
 pub use semantic_retry_core::Watch;
@@ -64,7 +75,9 @@ pub use macros::*;
 /// What the macros' output calls. It can change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use semantic_retry_core::runtime::expansion::*;
+    pub use semantic_retry_core::expansion::*;
+    #[cfg(feature = "golem")]
+    pub use semantic_retry_core::golem::fit;
     #[cfg(all(feature = "macros", feature = "manifest"))]
     pub use semantic_retry_macros::include_rules;
     #[cfg(feature = "macros")]

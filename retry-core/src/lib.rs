@@ -1,55 +1,125 @@
 //! The values, syntax and runtime behind [`semantic-retry`](https://docs.rs/semantic-retry), which
-//! re-exports all that is public here. Depend on that crate.
+//! re-exports what programs use. Depend on that crate.
+//!
+//! The modules `model`, `syntax`, `check` and `manifest` are the policy language, for the macros and
+//! the `retry-policy` command. They change with each release.
+//!
+//! The modules are layers, listed here from the bottom up. Each names only those before it.
 #![cfg_attr(docsrs, feature(doc_cfg))]
+#![cfg_attr(not(any(feature = "std", feature = "parse")), no_std)]
 
-#[doc(hidden)]
-pub mod check;
-mod classify;
-#[cfg(feature = "runtime")]
-mod decide;
-#[cfg(any(feature = "serde", feature = "manifest"))]
-mod form;
-#[cfg(feature = "manifest")]
-#[doc(hidden)]
-pub mod manifest;
-#[doc(hidden)]
+extern crate alloc;
+
+#[cfg(feature = "std")]
+mod lock;
+
 pub mod model;
-#[cfg(feature = "runtime")]
-#[doc(hidden)]
-pub mod runtime;
+
 mod step;
-#[doc(hidden)]
+
+#[cfg(feature = "parse")]
 pub mod syntax;
 
-pub use check::{Finding, FindingKind};
-#[cfg(feature = "http")]
-pub use classify::StatusError;
-pub use classify::{Classify, NotReady, Permanent, Properties, TimedOut};
-#[cfg(feature = "sqlx")]
-pub use classify::{LostCommit, TransactionError};
-#[doc(hidden)]
-pub use classify::{implied_error_type, registration};
-pub use model::{Fault, NamedPolicy, Policy, Predicate, Prop, Value, constant};
-pub use step::{Delays, Mismatch, Sequence};
-pub use syntax::ParseError;
+#[cfg(feature = "parse")]
+pub mod check;
+
+#[cfg(any(feature = "serde", feature = "manifest"))]
+mod form;
+
+#[cfg(feature = "manifest")]
+pub mod manifest;
 
 #[cfg(feature = "runtime")]
-pub use runtime::singleflight::Singleflight;
+mod classify;
+
 #[cfg(feature = "runtime")]
-pub use runtime::{
-    Budget, Event, Operation, Reason, Registry, Schedule, Scope, Scoped, by_name, policies,
-    policy_names, remove, resolve, schedule, set, testing, with, with_async,
+mod decide;
+
+#[cfg(feature = "runtime")]
+pub mod time;
+
+#[cfg(feature = "std")]
+mod scope;
+
+#[cfg(feature = "std")]
+mod budget;
+
+#[cfg(feature = "rules")]
+mod rules;
+
+#[cfg(feature = "runtime")]
+mod event;
+
+#[cfg(feature = "runtime")]
+mod engine;
+
+#[cfg(feature = "runtime")]
+mod drive;
+
+#[cfg(feature = "hedge")]
+mod hedge;
+
+#[cfg(feature = "runtime")]
+pub mod schedule;
+
+#[cfg(feature = "rules")]
+mod operation;
+
+#[cfg(feature = "singleflight")]
+mod singleflight;
+
+#[cfg(feature = "std")]
+pub mod testing;
+
+#[cfg(feature = "runtime")]
+#[doc(hidden)]
+pub mod expansion;
+
+#[cfg(feature = "rules")]
+pub mod adapter;
+
+#[cfg(feature = "golem")]
+pub mod golem;
+
+#[cfg(feature = "http")]
+pub use classify::StatusError;
+#[cfg(feature = "sqlx")]
+pub use classify::{LostCommit, TransactionError};
+#[cfg(feature = "manifest")]
+pub use manifest::LoadError;
+pub use model::{Fault, NamedPolicy, Policy, Predicate, Prop, Properties, Value, constant};
+#[cfg(feature = "watch")]
+pub use rules::Watch;
+#[cfg(all(feature = "manifest", feature = "rules"))]
+pub use rules::{Source, trace};
+#[cfg(feature = "singleflight")]
+pub use singleflight::Singleflight;
+#[cfg(feature = "std")]
+pub use {
+    budget::Budget,
+    scope::{Scope, Scoped},
+};
+#[cfg(feature = "parse")]
+pub use {
+    check::{Finding, FindingKind},
+    syntax::ParseError,
 };
 #[cfg(feature = "runtime")]
-pub use runtime::{
-    adapter,
+pub use {
+    classify::{Classify, NotReady, Permanent, TimedOut},
+    decide::Reason,
+    event::Event,
+    schedule::{BoxedSchedule, Schedule},
+    step::{Delays, Mismatch, Sequence},
+};
+#[cfg(feature = "hedge")]
+pub use {
     hedge::{Hedge, HedgeStats},
     schedule::Hedged,
 };
-
-#[cfg(feature = "manifest")]
-pub use manifest::LoadError;
-#[cfg(all(feature = "manifest", feature = "runtime"))]
-pub use runtime::registry::Source;
-#[cfg(feature = "watch")]
-pub use runtime::registry::Watch;
+#[cfg(feature = "rules")]
+pub use {
+    operation::Operation,
+    rules::{Registry, by_name, policies, policy_names, remove, resolve, set},
+    scope::{with, with_async},
+};

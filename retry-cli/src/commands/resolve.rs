@@ -9,9 +9,9 @@ use crate::{
     output::{BOLD, GREEN, RED, Report, name, paint},
 };
 use semantic_retry_core::{
-    Prop, Properties, Value, implied_error_type,
+    Prop, Properties, Value,
     model::Builtin,
-    runtime::registry::trace::{PassedOver, Trace},
+    trace::{PassedOver, Trace, implied_error_type},
 };
 use serde_json::{Value as Json, json};
 

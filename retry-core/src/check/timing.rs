@@ -2,8 +2,7 @@
 
 use super::{FindingKind, Report};
 use crate::{
-    model::{Nanos, nanos},
-    step::fibonacci,
+    model::{Nanos, fibonacci, nanos},
     syntax::{
         Span, Word,
         ast::{Arg, Call, Expr},

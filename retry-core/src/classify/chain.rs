@@ -1,8 +1,9 @@
 //! Classifying a type-erased error by the known types in its source chain.
 
-use super::{Classify, error_type, foreign, markers::PermanentLink, registry, std_types::IoKind};
+use super::{Classify, error_type, foreign, markers::PermanentLink, registry};
 use crate::Value;
-use std::{error::Error, io, iter, sync::Arc, time::Duration};
+use alloc::{boxed::Box, sync::Arc};
+use core::{error::Error, iter, time::Duration};
 
 /// One error in a source chain.
 pub(super) type Link<'a> = &'a (dyn Error + 'static);
@@ -61,9 +62,11 @@ fn next_link(link: Link<'_>) -> Option<Link<'_>> {
         return None;
     }
     // The `source` of these wrappers skips the error that they wrap.
-    if let Some(error) = downcast::<io::Error>(link) {
-        error.get_ref().map(|inner| inner as _)
-    } else if let Some(shared) = link.downcast_ref::<Arc<dyn Error + Send + Sync>>() {
+    #[cfg(feature = "std")]
+    if let Some(error) = downcast::<std::io::Error>(link) {
+        return error.get_ref().map(|inner| inner as _);
+    }
+    if let Some(shared) = link.downcast_ref::<Arc<dyn Error + Send + Sync>>() {
         Some(&**shared)
     } else if let Some(shared) = link.downcast_ref::<Arc<dyn Error>>() {
         Some(&**shared)
@@ -74,8 +77,9 @@ fn next_link(link: Link<'_>) -> Option<Link<'_>> {
 
 /// What one link says, if its type is known.
 fn known_type(link: Link<'_>) -> Option<&dyn Classify> {
-    if let Some(error) = downcast::<io::Error>(link) {
-        return IoKind::of(error).map(|kind| kind as _);
+    #[cfg(feature = "std")]
+    if let Some(error) = downcast::<std::io::Error>(link) {
+        return super::io_error::IoKind::of(error).map(|kind| kind as _);
     }
     registry::registered(link)
         .or_else(|| cast::<PermanentLink>(link))
@@ -84,10 +88,11 @@ fn known_type(link: Link<'_>) -> Option<&dyn Classify> {
 
 /// These two types always have an `error-type`, even if no error inside them states one.
 fn default_error_type(link: Link<'_>) -> Option<&'static str> {
-    if link.is::<PermanentLink>() {
-        return Some("permanent");
+    #[cfg(feature = "std")]
+    if downcast::<std::io::Error>(link).is_some() {
+        return Some("other");
     }
-    downcast::<io::Error>(link).map(|_| "other")
+    link.is::<PermanentLink>().then_some("permanent")
 }
 
 /// `link` as a `T`, also behind a pointer. A pointer's `source` is that of the `T`, so the walk

@@ -1,6 +1,6 @@
 //! The `error-type` of each protocol's codes. The adapters and `retry-policy resolve` both ask here.
 
-use super::Properties;
+use crate::Properties;
 
 pub(super) const HTTP_STATUS: &str = "http-status";
 

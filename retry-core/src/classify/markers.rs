@@ -2,7 +2,11 @@
 
 use super::{Classify, error_type};
 use crate::Value;
-use std::{error::Error, fmt, io};
+use alloc::{
+    boxed::Box,
+    string::{String, ToString},
+};
+use core::{error::Error, fmt};
 
 type BoxError = Box<dyn Error + Send + Sync>;
 
@@ -79,16 +83,8 @@ impl Error for Permanent {
     }
 }
 
-/// Keeps the kind of a marked `io::Error`.
-impl From<Permanent> for io::Error {
-    fn from(error: Permanent) -> Self {
-        let kind = error.get_ref().downcast_ref().map_or(io::ErrorKind::Other, Self::kind);
-        Self::new(kind, error)
-    }
-}
-
 macro_rules! transient_error {
-    ($(#[$doc:meta])* $name:ident, $message:literal, $kind:ident) => {
+    ($(#[$doc:meta])* $name:ident, $message:literal) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub struct $name;
@@ -108,12 +104,6 @@ macro_rules! transient_error {
             }
         }
 
-        impl From<$name> for io::Error {
-            fn from(error: $name) -> Self {
-                Self::new(io::ErrorKind::$kind, error)
-            }
-        }
-
         impl From<$name> for String {
             fn from(error: $name) -> Self {
                 error.to_string()
@@ -126,10 +116,10 @@ transient_error! {
     /// An attempt passed its `timeout`, or a call its `deadline`, and was cancelled.
     ///
     /// It is transient. It does not show that the attempt had no effect.
-    TimedOut, "the operation timed out", TimedOut
+    TimedOut, "the operation timed out"
 }
 
 transient_error! {
     /// The policy gave up while `until` still found the value not ready.
-    NotReady, "the value was not ready before the retries ran out", WouldBlock
+    NotReady, "the value was not ready before the retries ran out"
 }

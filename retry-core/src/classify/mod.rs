@@ -1,30 +1,33 @@
 //! What a failure is.
 
+mod asking;
 mod chain;
+#[cfg(feature = "std")]
+#[cfg_attr(not(feature = "manifest"), allow(dead_code, reason = "each adapter uses a part"))]
 mod codes;
 mod foreign;
+#[cfg(feature = "std")]
+mod io_error;
 mod markers;
+#[cfg(feature = "std")]
 mod name_lookup;
-mod properties;
 pub mod registration;
 mod registry;
 mod std_types;
 
+use crate::Value;
 use chain::Chain;
+#[cfg(all(feature = "manifest", feature = "rules"))]
 pub use codes::implied_error_type;
-#[cfg(any(feature = "runtime", feature = "sqlx"))]
+#[cfg(feature = "std")]
 pub(crate) use codes::is_conflict;
+use core::time::Duration;
 #[cfg(feature = "http")]
 pub use foreign::StatusError;
 #[cfg(feature = "sqlx")]
 pub use foreign::{LostCommit, TransactionError};
 pub use markers::{NotReady, Permanent, TimedOut};
-pub use properties::Properties;
-#[cfg(feature = "runtime")]
 pub(crate) use registry::built_in;
-
-use crate::Value;
-use std::time::Duration;
 
 /// Tells what a failure is, so that policies and rules can judge it.
 ///
@@ -85,7 +88,7 @@ macro_rules! forward_classify {
                 $target.property(name)
             }
 
-            fn retry_hint(&self) -> Option<std::time::Duration> {
+            fn retry_hint(&self) -> Option<core::time::Duration> {
                 let $this = self;
                 $target.retry_hint()
             }

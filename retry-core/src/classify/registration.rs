@@ -4,7 +4,8 @@ use super::{
     Classify,
     chain::{Link, cast},
 };
-use std::{any::Any, error::Error, marker::PhantomData, ops::Deref, rc::Rc, sync::Arc};
+use alloc::{boxed::Box, rc::Rc, sync::Arc};
+use core::{any::Any, error::Error, marker::PhantomData, ops::Deref};
 
 pub use inventory::submit;
 
@@ -38,9 +39,9 @@ pub use inventory::submit;
 #[macro_export]
 macro_rules! register_classify {
     ($($error:ty),+ $(,)?) => {$(
-        $crate::registration::submit! {
-            $crate::registration::Registration::new::<$error>(|link| {
-                $crate::registration::IfError::<$error>::NEW.find(link)
+        $crate::expansion::registration::submit! {
+            $crate::expansion::registration::Registration::new::<$error>(|link| {
+                $crate::expansion::registration::IfError::<$error>::NEW.find(link)
             })
         }
     )+};

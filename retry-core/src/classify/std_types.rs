@@ -1,59 +1,11 @@
 //! `Classify` for the standard library's types, and for `anyhow`.
 
-use super::{Chain, Classify, error_type, forward_classify, name_lookup};
-use crate::{Permanent, Value};
-use std::{convert::Infallible, error::Error, io, rc::Rc, sync::Arc};
-
-/// What an [`io::ErrorKind`] says of a failure.
-pub(super) struct IoKind {
-    error_type: &'static str,
-    no_effect: bool,
-}
-
-impl IoKind {
-    /// `None` where the kind says nothing, and a wrapped error may say more.
-    pub fn of(error: &io::Error) -> Option<&'static Self> {
-        use io::ErrorKind::*;
-        const NO_CONNECTION: &IoKind = &IoKind { error_type: "transient", no_effect: true };
-        Some(match error.kind() {
-            ConnectionRefused => NO_CONNECTION,
-            ConnectionReset
-            | ConnectionAborted
-            | NotConnected
-            | BrokenPipe
-            | TimedOut
-            | Interrupted
-            | WouldBlock
-            | UnexpectedEof
-            | HostUnreachable
-            | NetworkUnreachable
-            | NetworkDown
-            | AddrNotAvailable
-            | ResourceBusy
-            | ExecutableFileBusy
-            | Deadlock
-            | StaleNetworkFileHandle => &Self { error_type: "transient", no_effect: false },
-            NotFound => &Self { error_type: "not-found", no_effect: false },
-            PermissionDenied => &Self { error_type: "authentication", no_effect: false },
-            InvalidInput | InvalidData => &Self { error_type: "validation", no_effect: false },
-            _ if name_lookup::has_failed(error) => NO_CONNECTION,
-            _ => return None,
-        })
-    }
-}
-
-impl Classify for IoKind {
-    fn property(&self, name: &str) -> Option<Value<'_>> {
-        error_type(name, self.error_type)
-    }
-
-    fn had_no_effect(&self) -> bool {
-        self.no_effect
-    }
-}
+use super::{Chain, Classify, forward_classify};
+use crate::Permanent;
+use alloc::{boxed::Box, rc::Rc, string::String, sync::Arc};
+use core::{convert::Infallible, error::Error};
 
 forward_classify! {
-    [] io::Error => |error| Chain(error);
     [] Permanent => |error| Chain(error);
     [] dyn Error + 'static => |error| Chain(error);
     [] dyn Error + Send + 'static => |error| Chain(error);
@@ -72,7 +24,13 @@ forward_classify! {
 /// `anyhow!(boxed)` wraps the box in a private error, whose `source` skips the error in the box.
 #[cfg(feature = "anyhow")]
 fn chain_of_anyhow(error: &anyhow::Error) -> Chain<'_> {
-    use std::ptr;
+    use core::ptr;
+    // What is left of a singleflight's shared error after `anyhow!(error)`.
+    if let Some(shared) =
+        error.downcast_ref::<Arc<anyhow::Error>>().filter(|_| error.source().is_none())
+    {
+        return chain_of_anyhow(shared);
+    }
     let boxed = error.downcast_ref::<Box<dyn Error + Send + Sync>>();
     // The downcast also finds a box that was given to `context`, which must not replace the error.
     // Only the private wrapper has both the box's address and the box's source.

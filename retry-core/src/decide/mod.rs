@@ -11,7 +11,7 @@ mod tests;
 
 pub(crate) use hint::Hints;
 pub use reason::Reason;
-pub(crate) use state::State;
+pub use state::CallState;
 
 use crate::{
     Policy,
@@ -21,6 +21,7 @@ use crate::{
         cursor::{Cursor, Grant, Stop},
     },
 };
+use core::time::Duration;
 
 /// The shortest wait after a skipped retry, so that `immediate()` does not spin on an empty budget.
 const WAIT_AFTER_SKIP: Nanos = 100_000_000;
@@ -35,10 +36,11 @@ pub(crate) enum Occasion {
     /// An adaptive budget skipped the retry after the last failure.
     Skip,
     /// A hedge is due: a retry that does not wait for the policy.
+    #[cfg_attr(not(feature = "hedge"), allow(dead_code))]
     Hedge,
 }
 
-/// All that a decision depends on, besides the [`State`].
+/// All that a decision depends on, besides the [`CallState`].
 #[derive(Clone, Copy)]
 pub(crate) struct Inputs<'a> {
     pub occasion: Occasion,
@@ -74,8 +76,18 @@ pub(crate) enum Verdict {
     GiveUp(Reason),
 }
 
+impl Verdict {
+    /// The wait before the next attempt, if there is one.
+    pub fn wait(&self) -> Option<Duration> {
+        match *self {
+            Self::Retry(wait) | Self::Pause(wait) => Some(Duration::from_nanos(wait)),
+            Self::GiveUp(_) => None,
+        }
+    }
+}
+
 /// Decides, and counts the retry in `state` if there is one.
-pub(crate) fn decide(state: &mut State, inputs: &Inputs<'_>) -> Verdict {
+pub(crate) fn decide(state: &mut CallState, inputs: &Inputs<'_>) -> Verdict {
     let policy = match inputs.policy {
         _ if inputs.is_permanent => return Verdict::GiveUp(Reason::Permanent),
         Err(reason) => return Verdict::GiveUp(reason.clone()),
@@ -100,7 +112,7 @@ pub(crate) fn decide(state: &mut State, inputs: &Inputs<'_>) -> Verdict {
 
 /// The policy's next wait, fitted to the deadline and the hint.
 fn next_wait(
-    state: &mut State,
+    state: &mut CallState,
     policy: &Policy,
     is_endless: bool,
     inputs: &Inputs<'_>,
@@ -121,7 +133,7 @@ fn next_wait(
         Ok(grant) => grant,
         // The retries that the budget did pay for may be about to show that the outage is over. So
         // a last retry that was skipped is offered once more, when they have had time to answer.
-        Err(_) if inputs.occasion == Occasion::Skip => {
+        Err(Stop::Exhausted) if inputs.occasion == Occasion::Skip => {
             let last = state.latest.take().ok_or(Reason::Exhausted)?;
             let wait = last.wait.min(inputs.attempt_took.saturating_mul(2));
             let fits = wait > 0 && room(last).is_none_or(|room| wait <= room);
@@ -136,7 +148,10 @@ fn next_wait(
     let room = room(grant);
     let mut wait = match inputs.occasion {
         Occasion::Hedge => 0,
-        Occasion::Skip => grant.wait.max(WAIT_AFTER_SKIP.min(room.unwrap_or(Nanos::MAX))),
+        // Half of what is left, so that the attempt has time to run.
+        Occasion::Skip => {
+            grant.wait.max(WAIT_AFTER_SKIP.min(room.map_or(Nanos::MAX, |room| room / 2)))
+        }
         Occasion::Failure | Occasion::NotReady => grant.wait,
     };
     if until_deadline.is_some_and(|left| wait >= left) {

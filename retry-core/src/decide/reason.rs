@@ -1,6 +1,7 @@
 //! The reasons for which a retry is not made.
 
-use std::fmt;
+use alloc::string::String;
+use core::fmt;
 
 /// Why a call gave up, or why a retry was held back.
 #[derive(Clone, Debug, PartialEq, Eq)]

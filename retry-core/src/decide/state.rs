@@ -8,13 +8,15 @@ use crate::{
         sequence::Stall,
     },
 };
-use std::mem;
+use alloc::vec::Vec;
 
 /// Bounds a call that outlives very many edits of its rule.
+#[cfg(feature = "rules")]
 const MAX_EARLIER: usize = 64;
 
+/// The input of a decision that earlier ones have written.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct State {
+pub struct CallState {
     /// How far the policy has run. It is made at the first decision.
     pub(super) cursor: Option<Cursor>,
     /// Retries and hedges since the policy last started afresh, under any rule.
@@ -28,11 +30,13 @@ pub(crate) struct State {
     pub(super) hint: Option<Nanos>,
     /// The policy of the rule in force. `None` is the call's own.
     following: Option<Policy>,
+    #[cfg_attr(not(feature = "rules"), expect(dead_code))]
     earlier: Vec<Earlier>,
 }
 
 /// A policy that the call has followed, and may come back to.
 #[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "rules"), expect(dead_code))]
 struct Earlier {
     policy: Option<Policy>,
     cursor: Cursor,
@@ -40,7 +44,7 @@ struct Earlier {
     retries: u32,
 }
 
-impl State {
+impl CallState {
     pub fn retries(&self) -> u32 {
         self.retries
     }
@@ -52,6 +56,7 @@ impl State {
 
     /// Goes on under `policy`, which is a rule's or else the call's own. It counts the retries that
     /// were made under others, so neither an edit nor alternating failures restart the count.
+    #[cfg(feature = "rules")]
     pub fn follow(&mut self, policy: &Policy, is_a_rules: bool) {
         let next = is_a_rules.then_some(policy);
         if self.following.as_ref() == next {
@@ -62,8 +67,9 @@ impl State {
             Some(Earlier { cursor, retries, .. }) => (cursor, retries),
             None => (Cursor::new(policy), 0),
         };
+        self.latest = None;
         cursor.skip(policy, self.retries - counted);
-        let left = mem::replace(&mut self.following, next.cloned());
+        let left = core::mem::replace(&mut self.following, next.cloned());
         if let Some(cursor) = self.cursor.replace(cursor) {
             self.earlier.insert(0, Earlier { policy: left, cursor, retries: self.retries });
             self.earlier.truncate(MAX_EARLIER);

@@ -13,7 +13,7 @@ type Change = fn(&mut Inputs<'_>);
 fn verdicts(policy: &str, from: usize, change: Change, count: usize) -> Vec<Verdict> {
     let policy: Policy = policy.parse().unwrap();
     let failure = &Properties::new().with("status-code", 503);
-    let (mut state, mut elapsed) = (State::default(), 0);
+    let (mut state, mut elapsed) = (CallState::default(), 0);
     let next = |number| {
         let mut inputs = Inputs {
             occasion: Failure,
@@ -152,7 +152,7 @@ fn skipped_retries_count_against_the_policy() {
         &[
             (TWICE, skip, &[Retry(S), Retry(S), GiveUp(Budget)]),
             ("immediate().max_retries(2)", skip, &[Retry(0), Retry(100 * MS), GiveUp(Budget)]),
-            ("immediate().within(30ms)", skip, &[Retry(0), Retry(30 * MS), GiveUp(Budget)]),
+            ("immediate().within(30ms)", skip, &[Retry(0), Retry(15 * MS), Retry(7_500_000)]),
             (TWICE, after_slow_answer, &[Retry(S), Retry(S), Retry(400 * MS), GiveUp(Budget)]),
             (
                 "periodic(1s).within(2100ms)",

@@ -51,11 +51,11 @@ impl fmt::Display for Problem {
 pub(crate) struct At<'a> {
     pub node: &'a Node<'a>,
     pub dialect: Dialect,
-    way: Option<(&'a At<'a>, Step<'a>)>,
+    way: Option<(&'a At<'a>, PathStep<'a>)>,
 }
 
 #[derive(Clone, Copy)]
-enum Step<'a> {
+enum PathStep<'a> {
     Key(&'a str),
     Index(usize),
 }
@@ -79,11 +79,11 @@ impl<'a> At<'a> {
         let dot = if path.is_empty() { "" } else { "." };
         let is_plain = |c: char| c.is_alphanumeric() || c == '-' || c == '_';
         match step {
-            Step::Index(index) => format!("{path}[{index}]"),
-            Step::Key(key) if key.chars().all(is_plain) && !key.is_empty() => {
+            PathStep::Index(index) => format!("{path}[{index}]"),
+            PathStep::Key(key) if key.chars().all(is_plain) && !key.is_empty() => {
                 format!("{path}{dot}{}", abridge(key, 60))
             }
-            Step::Key(key) => format!("{path}{dot}{:?}", abridge(key, 60)),
+            PathStep::Key(key) => format!("{path}{dot}{:?}", abridge(key, 60)),
         }
     }
 
@@ -124,7 +124,7 @@ impl<'a> At<'a> {
             Fault::ClampOrder => "swap `minDelay` and `maxDelay`",
             Fault::EmptySet => "list at least one value",
             Fault::EmptyName => "give it one",
-            Fault::Glob => crate::step::glob::ADVICE,
+            Fault::Glob => crate::model::glob::ADVICE,
             _ => "simplify it, or split it into several rules",
         };
         self.problem(fault, help)
@@ -155,13 +155,13 @@ pub(crate) fn quote(text: &str) -> String {
 
 /// Maps and lists.
 impl At<'_> {
-    fn child<'c>(&'c self, step: Step<'c>, node: &'c Node<'c>) -> At<'c> {
+    fn child<'c>(&'c self, step: PathStep<'c>, node: &'c Node<'c>) -> At<'c> {
         At { node, dialect: self.dialect, way: Some((self, step)) }
     }
 
     pub fn items(&self) -> Option<impl ExactSizeIterator<Item = At<'_>>> {
         let Kind::List(items) = &self.node.kind else { return None };
-        Some(items.iter().enumerate().map(|(index, item)| self.child(Step::Index(index), item)))
+        Some(items.iter().enumerate().map(|(index, item)| self.child(PathStep::Index(index), item)))
     }
 
     pub fn entries(&self) -> Option<impl ExactSizeIterator<Item = Read<Entry<'_>>>> {
@@ -169,7 +169,7 @@ impl At<'_> {
         Some(entries.iter().map(|(key, value)| {
             let not_text = || At { node: key, ..*self }.expected("a key", "write it as text");
             let name = &*key.as_scalar().ok_or_else(not_text)?.text;
-            let step = Step::Key(name);
+            let step = PathStep::Key(name);
             Ok(Entry { name, key: self.child(step, key), value: self.child(step, value) })
         }))
     }

@@ -76,7 +76,7 @@ impl Reader<'_> {
         let text = text.unwrap_or_default();
         check_size(path, text.len())?;
         let file = RuleFile { path: path.into(), is_blank: true, ..RuleFile::default() };
-        let mut reading = Reading { reader: self, on_fault, file, problems: Vec::new() };
+        let mut reading = FileReading { reader: self, on_fault, file, problems: Vec::new() };
         let outcome = reading.documents(text);
         reading.problems.extend(outcome.err());
         LoadError::unless_empty(path, reading.problems)?;
@@ -95,14 +95,14 @@ enum OnFault {
     Record,
 }
 
-struct Reading<'a> {
+struct FileReading<'a> {
     reader: Reader<'a>,
     on_fault: OnFault,
     file: RuleFile,
     problems: Vec<Problem>,
 }
 
-impl Reading<'_> {
+impl FileReading<'_> {
     fn documents(&mut self, text: &str) -> Read<()> {
         let mut sections = Names::default();
         for document in yaml::documents(text)?.iter().filter(|it| !it.is_null()) {

@@ -16,7 +16,7 @@
 //! ```
 
 use super::{Combine, Junction, Modifier, NamedPolicy, Policy, Predicate, nanos, shared::Shared};
-use std::time::Duration;
+use core::time::Duration;
 
 pub use super::{
     named::Rule,

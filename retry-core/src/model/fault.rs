@@ -1,6 +1,6 @@
 //! What makes a value invalid.
 
-use std::{error::Error, fmt};
+use core::{error::Error, fmt};
 
 /// Why a policy, predicate or rule is invalid.
 ///
@@ -25,7 +25,7 @@ pub enum Fault {
     EmptySet,
     /// A rule or property without a name.
     EmptyName,
-    /// A glob that could take very long to match.
+    /// A glob that could take very long to match, or any glob in a build without `std`.
     Glob,
     /// More than 64 levels of nesting.
     TooDeep,

@@ -1,27 +1,37 @@
 //! The immutable values: policies, predicates and named rules.
 
+#[cfg(feature = "runtime")]
+mod call_name;
 pub mod constant;
 mod fault;
+pub(crate) mod glob;
+#[cfg(any(feature = "rules", feature = "manifest"))]
 mod halt;
 mod named;
 mod policy;
 mod predicate;
 mod prop;
+mod properties;
 mod shared;
 mod size;
 mod value;
 
+#[cfg(feature = "runtime")]
+pub(crate) use call_name::CallName;
 pub use fault::Fault;
+#[cfg(any(feature = "rules", feature = "manifest"))]
 pub use halt::Halt;
 pub use named::NamedPolicy;
+#[cfg(feature = "parse")]
 pub(crate) use policy::End;
 pub use policy::{Combine, Modifier, Policy, PolicyNode};
 pub use predicate::{Check, Comparison, Junction, Pattern, Predicate, PredicateNode, Test};
 pub use prop::{Builtin, ERROR_TYPES, Prop, RETRYABLE_STATUSES};
+pub use properties::Properties;
 pub use size::{MAX_DEPTH, MAX_NODES, MAX_TEXT};
 pub use value::Value;
 
-use std::time::Duration;
+use core::time::Duration;
 
 /// Waits are whole nanoseconds, as on a Golem host. The longest is about 584 years.
 pub type Nanos = u64;
@@ -31,3 +41,26 @@ pub type Nanos = u64;
 pub const fn nanos(duration: Duration) -> Nanos {
     duration.as_secs().saturating_mul(1_000_000_000).saturating_add(duration.subsec_nanos() as u64)
 }
+
+/// The wait number `index`, from 0, of `fibonacci(current, next)`.
+pub(crate) fn fibonacci(mut current: Nanos, mut next: Nanos, index: u32) -> Nanos {
+    // Any sequence but all zeros has saturated by its hundredth term.
+    for _ in 0..index.min(100) {
+        (current, next) = (next, current.saturating_add(next));
+    }
+    current
+}
+
+/// With the parser, `Debug` prints the text syntax.
+#[cfg(not(feature = "parse"))]
+macro_rules! debug_by {
+    ($($value:ty: $part:ident,)*) => {$(
+        impl core::fmt::Debug for $value {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                self.$part().fmt(f)
+            }
+        }
+    )*};
+}
+#[cfg(not(feature = "parse"))]
+debug_by!(Policy: node, Predicate: node, NamedPolicy: name,);

@@ -1,7 +1,7 @@
 //! Rules: a policy with a name, a priority and a condition.
 
 use super::{Fault, Policy, Predicate, shared::Shared, value::cow_str};
-use std::borrow::Cow;
+use alloc::{borrow::Cow, string::String};
 
 /// A rule: a [`Policy`] with a name, a priority and a condition under which it applies.
 ///

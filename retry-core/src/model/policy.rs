@@ -1,7 +1,7 @@
 //! How long to wait after each failure, and when to give up.
 
 use super::{Fault, Nanos, Predicate, nanos, shared::Shared, size::Size};
-use std::time::Duration;
+use core::time::Duration;
 
 /// How long to wait after each failure, and when to give up.
 ///
@@ -83,6 +83,7 @@ pub(super) struct Facts {
     /// The policy nodes, each of which has one counter while stepping.
     counters: u16,
     timed: bool,
+    jittered: bool,
     end: End,
 }
 
@@ -97,7 +98,7 @@ pub(crate) enum End {
 
 impl Facts {
     const fn leaf(end: End) -> Self {
-        Self { size: Size::LEAF, counters: 1, timed: false, end }
+        Self { size: Size::LEAF, counters: 1, timed: false, jittered: false, end }
     }
 
     /// Makes room for a predicate under the next node.
@@ -214,6 +215,20 @@ impl Policy {
         self.facts.size.validate()
     }
 
+    #[cfg(feature = "runtime")]
+    #[inline]
+    #[track_caller]
+    pub(crate) fn expect_valid(&self) {
+        #[cold]
+        #[track_caller]
+        fn refuse(fault: Fault) -> ! {
+            panic!("invalid retry policy: {fault}")
+        }
+        if let Err(fault) = self.validate() {
+            refuse(fault);
+        }
+    }
+
     #[doc(hidden)]
     #[inline]
     pub const fn node(&self) -> &PolicyNode {
@@ -245,7 +260,15 @@ impl Policy {
         self.facts.timed
     }
 
+    /// Whether stepping needs random numbers.
+    #[cfg(feature = "runtime")]
     #[inline]
+    pub(crate) const fn has_jitter(&self) -> bool {
+        self.facts.jittered
+    }
+
+    #[inline]
+    #[cfg(feature = "runtime")]
     pub(crate) const fn counters(&self) -> usize {
         self.facts.counters as usize
     }
@@ -256,6 +279,7 @@ impl Policy {
         matches!(self.facts.end, End::Limited)
     }
 
+    #[cfg(feature = "parse")]
     pub(crate) const fn end(&self) -> End {
         self.facts.end
     }
@@ -299,9 +323,10 @@ impl Policy {
             }
             Modifier::Jitter(fraction) => {
                 let valid = fraction.is_finite() && fraction >= 0.0;
-                facts.size = facts.size.require(valid, Fault::Jitter);
+                (facts.size, facts.jittered) = (facts.size.require(valid, Fault::Jitter), true);
             }
-            Modifier::AddDelay(_) | Modifier::FullJitter | Modifier::OnlyWhen(_) => {}
+            Modifier::FullJitter => facts.jittered = true,
+            Modifier::AddDelay(_) | Modifier::OnlyWhen(_) => {}
         }
         Self { node: PolicyNode::Modified(inner, modifier), facts }
     }
@@ -316,6 +341,7 @@ impl Policy {
             size: a.size.beside(b.size).nested(),
             counters: a.counters.saturating_add(b.counters).saturating_add(1),
             timed: a.timed || b.timed,
+            jittered: a.jittered || b.jittered,
             end: a.end.combined(combine, b.end),
         };
         Self { node: PolicyNode::Combined(left, combine, right), facts }

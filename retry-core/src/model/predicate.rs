@@ -6,7 +6,8 @@ use super::{
     size::Size,
     value::cow_str,
 };
-use std::{borrow::Cow, ops, sync::LazyLock};
+use alloc::{borrow::Cow, vec, vec::Vec};
+use core::ops;
 
 /// A condition on the properties of a failure and its operation.
 ///
@@ -111,7 +112,7 @@ impl Test {
             Check::Compare(_, value) => size.with_text(value.weight()),
             Check::Text(pattern, text) => {
                 let text = cow_str(text);
-                let quick = !matches!(pattern, Pattern::Glob) || crate::step::glob::is_quick(text);
+                let quick = !matches!(pattern, Pattern::Glob) || super::glob::is_usable(text);
                 size.with_text(text.len()).require(quick, Fault::Glob)
             }
             Check::OneOf(values) => {
@@ -176,15 +177,24 @@ impl Predicate {
     /// `transient` in the tests that Golem knows.
     #[doc(hidden)]
     pub fn transient_spelt_out() -> &'static Self {
-        static SPELT_OUT: LazyLock<Predicate> = LazyLock::new(|| {
-            let parts = vec![
-                Prop::ERROR_TYPE.exists().and(Prop::ERROR_TYPE.eq("transient")),
-                Prop::STATUS_CODE.exists().and(Prop::STATUS_CODE.one_of(RETRYABLE_STATUSES)),
-            ];
-            let size = parts[0].size.beside(parts[1].size).nested();
-            Predicate::bounded(PredicateNode::Join(Junction::Or, SharedList::new(parts)), size)
-        });
-        &SPELT_OUT
+        use super::constant::{and, or, test};
+        const STATUSES: &[Value<'_>] = &{
+            let ([a, b, c, d, e], number) = (RETRYABLE_STATUSES, Value::Integer);
+            [number(a), number(b), number(c), number(d), number(e)]
+        };
+        const TRANSIENT: Check = Check::Compare(Comparison::Eq, Value::text("transient"));
+        const BY_TYPE: &[Predicate] = &[
+            test(const { &Test { prop: Prop::ERROR_TYPE, check: Check::Exists } }),
+            test(const { &Test { prop: Prop::ERROR_TYPE, check: TRANSIENT } }),
+        ];
+        const BY_STATUS: &[Predicate] = &[
+            test(const { &Test { prop: Prop::STATUS_CODE, check: Check::Exists } }),
+            test(
+                const { &Test { prop: Prop::STATUS_CODE, check: Check::OneOf(Cow::Borrowed(STATUSES)) } },
+            ),
+        ];
+        const EITHER: &[Predicate] = &[and(BY_TYPE), and(BY_STATUS)];
+        const { &or(EITHER) }
     }
 
     #[doc(hidden)]
@@ -218,6 +228,7 @@ impl Predicate {
         Self { node, size }
     }
 
+    #[cfg(feature = "parse")]
     pub(crate) const fn is_past_limit(&self) -> bool {
         self.size.is_past_limit()
     }

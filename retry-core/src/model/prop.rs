@@ -1,7 +1,8 @@
 //! Properties, and the tests that are built from them.
 
 use super::{Check, Comparison, Pattern, Predicate, Test, Value, value::cow_str};
-use std::{borrow::Cow, fmt};
+use alloc::{borrow::Cow, string::String};
+use core::fmt;
 
 /// The HTTP statuses that `transient` matches.
 pub const RETRYABLE_STATUSES: [i64; 5] = [408, 429, 502, 503, 504];
@@ -222,6 +223,7 @@ impl Prop {
     }
 
     /// True if the property matches a glob. `*` stops at a `/`, and `**` does not.
+    #[cfg(any(feature = "std", feature = "parse"))]
     pub fn matches_glob(self, pattern: impl Into<String>) -> Predicate {
         self.check(Check::Text(Pattern::Glob, pattern.into().into()))
     }

@@ -1,6 +1,7 @@
 //! Children that are either compiled into the program or reference-counted.
 
-use std::{fmt, ops::Deref, sync::Arc};
+use alloc::{sync::Arc, vec::Vec};
+use core::{fmt, ops::Deref};
 
 /// One child. The `Static` case is what lets a literal live in a `static` without allocating.
 pub enum Shared<T: 'static> {
@@ -62,7 +63,7 @@ impl<T> Deref for Shared<T> {
 
 impl<T: PartialEq> PartialEq for Shared<T> {
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq::<T>(&**self, &**other) || **self == **other
+        core::ptr::eq::<T>(&**self, &**other) || **self == **other
     }
 }
 

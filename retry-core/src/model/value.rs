@@ -1,6 +1,10 @@
 //! The value of a property.
 
-use std::{borrow::Cow, fmt};
+use alloc::{
+    borrow::Cow,
+    string::{String, ToString},
+};
+use core::fmt;
 
 /// What a property holds, or is compared with: text, an integer or a bool.
 ///

@@ -3,8 +3,9 @@
 use super::{Lookup, Truth};
 use crate::{
     Policy, Predicate, Prop,
-    model::{Combine, Modifier, Nanos, PolicyNode},
+    model::{Combine, Modifier, Nanos, PolicyNode, fibonacci},
 };
+use alloc::{boxed::Box, vec};
 
 /// How far a policy has run: one counter for each node, parents first.
 #[derive(Clone, Debug)]
@@ -25,7 +26,6 @@ pub(crate) struct Grant {
 
 /// Why a policy gave up.
 #[derive(Clone, Copy, Debug)]
-#[cfg_attr(not(feature = "runtime"), expect(dead_code, reason = "only events name the property"))]
 pub(crate) enum Stop<'p> {
     Exhausted,
     Filtered,
@@ -72,7 +72,7 @@ impl Cursor {
     }
 
     /// Counts `retries` that another rule made as if `policy` had made them.
-    #[cfg(feature = "runtime")]
+    #[cfg(feature = "rules")]
     pub fn skip(&mut self, policy: &Policy, retries: u32) {
         if retries > 0 {
             skip(policy, self.counters(), retries);
@@ -234,22 +234,10 @@ impl<'p> Step<'_, 'p> {
 /// The product, to the nearest nanosecond. It saturates, and zero times infinity is zero.
 #[inline]
 fn scale(wait: Nanos, factor: f64) -> Nanos {
-    // From here on, the low bits of a float are its whole part.
-    const WHOLE: f64 = (1_u64 << 52) as f64;
-    #[cold]
-    fn saturating(wait: Nanos, factor: f64) -> Nanos {
-        (wait as f64 * factor) as Nanos
-    }
-    // Up to 52 days, this avoids the casts of unsigned numbers, which cost more than the rest.
-    let product = wait as i64 as f64 * factor;
-    if wait < 1 << 52 && (0.0..WHOLE).contains(&product) {
-        (product + WHOLE).to_bits() - WHOLE.to_bits()
-    } else {
-        saturating(wait, factor)
-    }
+    (wait as f64 * factor + 0.5) as Nanos
 }
 
-/// `powi` without its call into the runtime library, which costs more than the rest of a step.
+/// `powi`, which `core` does not have.
 #[inline]
 fn power(mut factor: f64, mut exponent: u32) -> f64 {
     let mut result = 1.0;
@@ -263,17 +251,9 @@ fn power(mut factor: f64, mut exponent: u32) -> f64 {
     result
 }
 
-pub(crate) fn fibonacci(mut current: Nanos, mut next: Nanos, index: u32) -> Nanos {
-    // Any sequence but all zeros has saturated by its hundredth term.
-    for _ in 0..index.min(100) {
-        (current, next) = (next, current.saturating_add(next));
-    }
-    current
-}
-
 /// Advances the counters by `asks` steps in which filters and time limits pass, and returns how
 /// many of them the policy would have allowed.
-#[cfg(feature = "runtime")]
+#[cfg(feature = "rules")]
 fn skip(policy: &Policy, counters: &mut [u32], asks: u32) -> u32 {
     let Some((own, below)) = counters.split_first_mut() else { return 0 };
     match policy.node() {

@@ -1,20 +1,18 @@
 //! Three-valued evaluation of predicates.
 
 use crate::{
-    Classify, Predicate, Prop, Value,
+    Predicate, Prop, Value,
     model::{Check, Comparison, Junction, Pattern, PredicateNode, RETRYABLE_STATUSES, Test},
 };
-use std::{borrow::Cow, cmp::Ordering, error::Error, fmt};
+use alloc::{
+    borrow::Cow,
+    string::{String, ToString},
+};
+use core::{cmp::Ordering, error::Error, fmt};
 
 /// Where a predicate finds its properties.
 pub(crate) trait Lookup {
     fn get(&self, prop: &Prop) -> Option<Value<'_>>;
-}
-
-impl<C: Classify + ?Sized> Lookup for &C {
-    fn get(&self, prop: &Prop) -> Option<Value<'_>> {
-        self.property(prop.name())
-    }
 }
 
 /// The outcome of a predicate, with the property to blame when it is neither true nor false.
@@ -59,30 +57,6 @@ impl fmt::Display for Mismatch {
 impl Error for Mismatch {}
 
 impl Predicate {
-    /// Evaluates the predicate. `None` is *unknown*: the answer depends on a missing property.
-    ///
-    /// # Errors
-    ///
-    /// A [`Mismatch`], when a property and the value that it is compared with differ in type.
-    ///
-    /// ```
-    /// use semantic_retry::{Prop, Properties};
-    ///
-    /// let server_error = Prop::STATUS_CODE.gte(500);
-    /// assert_eq!(server_error.evaluate(&Properties::new().with("status-code", 503)), Ok(Some(true)));
-    /// assert_eq!(server_error.evaluate(&Properties::new()), Ok(None));
-    /// ```
-    pub fn evaluate<C: Classify + ?Sized>(&self, failure: &C) -> Result<Option<bool>, Mismatch> {
-        if self.validate().is_err() {
-            return Ok(None);
-        }
-        match self.truth(&failure) {
-            Truth::Known(answer) => Ok(Some(answer)),
-            Truth::Unknown(_) => Ok(None),
-            Truth::Mismatch(prop) => Err(Mismatch { property: prop.clone(), rule: None }),
-        }
-    }
-
     pub(crate) fn truth<L: Lookup + ?Sized>(&self, subject: &L) -> Truth<'_> {
         match self.node() {
             PredicateNode::Constant(answer) => Truth::Known(*answer),
@@ -112,7 +86,7 @@ impl Predicate {
     }
 }
 
-fn transient<L: Lookup + ?Sized>(subject: &L) -> Truth<'static> {
+pub(crate) fn transient<L: Lookup + ?Sized>(subject: &L) -> Truth<'static> {
     match subject.get(&Prop::ERROR_TYPE) {
         Some(Value::Text(kind)) if kind == "transient" => return Truth::Known(true),
         Some(Value::Boolean(_)) => return Truth::Mismatch(const { &Prop::ERROR_TYPE }),
@@ -169,6 +143,9 @@ impl Check {
             Self::Text(pattern, expected) => {
                 let text = printed(actual)?;
                 Some(match pattern {
+                    #[cfg(not(any(feature = "std", feature = "parse")))]
+                    Pattern::Glob => false,
+                    #[cfg(any(feature = "std", feature = "parse"))]
                     Pattern::Glob => glob_match::glob_match(expected, &text),
                     Pattern::Prefix => text.starts_with(&**expected),
                     Pattern::Substring => text.contains(&**expected),

@@ -1,13 +1,19 @@
 //! Running the values: predicates against a failure, policies one failure at a time.
 //! Nothing here does I/O or reads a clock.
 
+#[cfg(feature = "runtime")]
 pub(crate) mod cursor;
+#[cfg_attr(not(feature = "runtime"), allow(dead_code, reason = "the checker uses a part"))]
 mod evaluate;
-pub(crate) mod glob;
+#[cfg(feature = "runtime")]
 pub(crate) mod sequence;
 
-use cursor::Cursor;
-pub(crate) use cursor::fibonacci;
-pub use evaluate::Mismatch;
+#[cfg(feature = "std")]
+pub(crate) use evaluate::transient;
+#[cfg(any(feature = "runtime", feature = "parse"))]
 pub(crate) use evaluate::{Lookup, Truth};
-pub use sequence::{Delays, Sequence};
+#[cfg(feature = "runtime")]
+pub use {
+    evaluate::Mismatch,
+    sequence::{Delays, Sequence},
+};

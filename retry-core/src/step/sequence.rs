@@ -1,11 +1,11 @@
 //! Stepping a policy by hand, or as an iterator.
 
-use super::Cursor;
+use super::cursor::Cursor;
 use crate::{
-    Classify, Policy,
+    Policy,
     model::{Nanos, nanos},
 };
-use std::{iter::FusedIterator, time::Duration};
+use core::{iter::FusedIterator, time::Duration};
 
 impl Policy {
     /// Starts the policy, for stepping by hand. An invalid policy gives up at once.
@@ -26,24 +26,6 @@ impl Policy {
     pub fn sequence(&self) -> Sequence {
         Sequence { cursor: Cursor::new(self), policy: self.clone(), ended: false }
     }
-
-    /// The waits as an iterator, which backon and tokio-retry accept as a strategy.
-    ///
-    /// Filters pass, and the elapsed time is the sum of the waits.
-    ///
-    /// ```
-    /// let policy = semantic_retry::retry_policy!(exponential(1s).within(5s));
-    /// assert!(policy.delays().map(|wait| wait.as_secs()).eq([1, 2]));
-    /// ```
-    #[inline]
-    pub fn delays(&self) -> Delays {
-        #[cfg(feature = "golem")]
-        let random = crate::runtime::golem::Host::current()
-            .map_or_else(fastrand::Rng::new, |host| fastrand::Rng::with_seed((host.random)()));
-        #[cfg(not(feature = "golem"))]
-        let random = fastrand::Rng::new();
-        Delays { sequence: self.sequence(), elapsed: 0, stall: Stall::default(), random }
-    }
 }
 
 /// A policy in progress. See [`Policy::sequence`].
@@ -56,20 +38,6 @@ pub struct Sequence {
 }
 
 impl Sequence {
-    /// The wait after `failure`, or `None` to give up, which is final.
-    ///
-    /// `elapsed` runs from the start of the first attempt. `random` gives numbers in `[0, 1)`, and
-    /// is called only for jitter. Only the failure's properties are read: hints and permanence
-    /// are a `Schedule`'s business.
-    pub fn next_delay<C: Classify + ?Sized>(
-        &mut self,
-        elapsed: Duration,
-        failure: &C,
-        mut random: impl FnMut() -> f64,
-    ) -> Option<Duration> {
-        self.step(nanos(elapsed), Some(&failure), &mut random).map(Duration::from_nanos)
-    }
-
     /// [`next_delay`](Self::next_delay) with every filter passing and one fixed `random`.
     #[doc(hidden)]
     pub fn next_unfiltered(&mut self, elapsed: Duration, random: f64) -> Option<Duration> {
@@ -77,7 +45,7 @@ impl Sequence {
     }
 
     #[inline]
-    fn step(
+    pub(crate) fn step(
         &mut self,
         elapsed: Nanos,
         failure: Option<&dyn super::Lookup>,
@@ -100,6 +68,14 @@ pub struct Delays {
     elapsed: Nanos,
     stall: Stall,
     random: fastrand::Rng,
+}
+
+impl Delays {
+    #[inline]
+    pub(crate) fn new(policy: &Policy, seed: u64) -> Self {
+        let random = fastrand::Rng::with_seed(seed);
+        Self { sequence: policy.sequence(), elapsed: 0, stall: Stall::default(), random }
+    }
 }
 
 impl Iterator for Delays {

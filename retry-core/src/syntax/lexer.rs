@@ -4,7 +4,7 @@ use super::{Diagnostic, Span};
 use crate::{Fault, model::MAX_TEXT};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum TokenKind {
     Word,
     /// Anything that starts with a digit: `5`, `1.5s`, `40P01`.
     Number,
@@ -15,7 +15,7 @@ pub(super) enum Kind {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token<'a> {
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub text: &'a str,
     start: usize,
 }
@@ -28,7 +28,7 @@ impl Token<'_> {
     /// The token for a message: "found …".
     pub fn describe(&self) -> String {
         match self.kind {
-            Kind::End => "the end".into(),
+            TokenKind::End => "the end".into(),
             _ => format!("`{}`", super::diagnostic::abridge(self.text, 40)),
         }
     }
@@ -48,25 +48,25 @@ pub(super) fn tokenize(text: &str) -> Result<Vec<Token<'_>>, Diagnostic> {
     while let Some(first) = rest.chars().next() {
         let start = text.len() - rest.len();
         let (kind, length) = match first {
-            '0'..='9' => (Kind::Number, number_length(rest)),
+            '0'..='9' => (TokenKind::Number, number_length(rest)),
             '"' | '\'' => {
                 let unclosed = || {
                     let span = Span { start, end: start + 1 };
                     Diagnostic::new(span, "this quote is never closed", format!("add a `{first}`"))
                 };
-                (Kind::Quoted, quoted_length(rest).ok_or_else(unclosed)?)
+                (TokenKind::Quoted, quoted_length(rest).ok_or_else(unclosed)?)
             }
-            _ if is_word_char(first) => (Kind::Word, word_length(rest)),
+            _ if is_word_char(first) => (TokenKind::Word, word_length(rest)),
             _ => {
                 let long = LONG_SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol));
-                (Kind::Symbol, long.map_or(first.len_utf8(), |symbol| symbol.len()))
+                (TokenKind::Symbol, long.map_or(first.len_utf8(), |symbol| symbol.len()))
             }
         };
         tokens.push(Token { kind, text: &rest[..length], start });
         rest = rest[length..].trim_start();
     }
     check_brackets(&tokens)?;
-    tokens.push(Token { kind: Kind::End, text: "", start: text.trim_end().len() });
+    tokens.push(Token { kind: TokenKind::End, text: "", start: text.trim_end().len() });
     Ok(tokens)
 }
 

@@ -146,7 +146,7 @@ fn alternatives(predicate: &Predicate) -> Vec<String> {
             Some(set) if open_set == Some(prop) => {
                 set.insert_str(set.len() - 1, &format!(", {low}..={high}"));
             }
-            _ => printed.push(format!("{} in [{low}..={high}]", Named(prop, false))),
+            _ => printed.push(format!("{} in [{low}..={high}]", PropName(prop, false))),
         }
         open_set = Some(prop);
     }
@@ -185,9 +185,9 @@ pub(super) fn holds_text(prop: &Prop) -> bool {
 
 /// A property, and whether it is compared with an integer. Beside the bare name of a text
 /// property, that would read back as text.
-struct Named<'a>(&'a Prop, bool);
+struct PropName<'a>(&'a Prop, bool);
 
-impl Display for Named<'_> {
+impl Display for PropName<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self.0.builtin() {
             Some(builtin) if builtin.is_integer() || !self.1 => f.write_str(&builtin.word()),
@@ -222,7 +222,7 @@ impl Pattern {
 impl Display for Test {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let beside = |values: &[Value<'_>]| {
-            Named(&self.prop, values.iter().any(|value| matches!(value, Value::Integer(_))))
+            PropName(&self.prop, values.iter().any(|value| matches!(value, Value::Integer(_))))
         };
         match &self.check {
             Check::Exists => write!(f, "exists({})", beside(&[])),

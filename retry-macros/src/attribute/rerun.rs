@@ -238,7 +238,7 @@ impl Loop<'_> {
         });
         let clock =
             if self.returns.style == Style::Blocking { quote!(Blocking) } else { quote!(Async) };
-        let site = |policy, options| quote!(&#private::Site { policy: &#policy, options: #options, clock: #private::Clock::#clock, place: #private::Place::Function(#label) });
+        let site = |policy, options| quote!(&#private::Site { policy: &#policy, options: #options, mode: #private::Mode::#clock, place: #private::CallSite::Function(#label) });
         match &self.settings.policy {
             PolicySource::Literal(policy) => {
                 let site = site(self.settings.codegen().const_policy(policy), options);

@@ -6,7 +6,7 @@ use crate::{
     syntax::{
         Role, Span, Word,
         ast::{Arg, Call, Expr, ExprKind},
-        lexer::{Kind, Token},
+        lexer::{Token, TokenKind},
         lower, print,
         words::Param,
     },
@@ -25,7 +25,7 @@ impl Parser<'_> {
             _ => Some(Role::Combinator),
         };
         while self.eat(".") {
-            if self.peek().kind != Kind::Word {
+            if self.peek().kind != TokenKind::Word {
                 return Err(self.expected("a word after `.`", "add one, such as `.max_retries(5)`"));
             }
             let name = self.next();
@@ -46,10 +46,10 @@ impl Parser<'_> {
                 depth: 1,
             });
         }
-        if name.kind != Kind::Word {
+        if name.kind != TokenKind::Word {
             return Err(match goal {
                 Goal::Rule => self.expected("a rule", format!("write `{}`", Word::Named.example())),
-                _ if name.kind == Kind::Quoted => {
+                _ if name.kind == TokenKind::Quoted => {
                     self.expected("a policy", "write the policy without quotes")
                 }
                 _ => self.expected("a policy", format!("write one such as {EXAMPLE}")),

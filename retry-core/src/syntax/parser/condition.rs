@@ -6,7 +6,7 @@ use crate::{
     syntax::{
         Span,
         ast::{Condition, ConditionKind},
-        lexer::Kind,
+        lexer::TokenKind,
     },
 };
 
@@ -76,7 +76,7 @@ impl Parser<'_> {
             "true" if is_whole_word => ConditionKind::Constant(true),
             "false" if is_whole_word => ConditionKind::Constant(false),
             "transient" if is_whole_word => ConditionKind::Transient,
-            _ if first.kind == Kind::Word => return self.test(),
+            _ if first.kind == TokenKind::Word => return self.test(),
             "|" => {
                 let help = "test properties here, or pass the closure as the `when` option";
                 let reported = self.report(first.span(), "a predicate is not a closure", help);

@@ -9,7 +9,7 @@ mod test;
 use super::{
     Diagnostic, Span,
     ast::{Condition, ConditionKind, Expr, ExprKind, Hole},
-    lexer::{Kind, Token, tokenize},
+    lexer::{Token, TokenKind, tokenize},
     lower,
 };
 use crate::{
@@ -129,7 +129,7 @@ impl<'a> Parser<'a> {
 
     fn next(&mut self) -> Token<'a> {
         let token = self.peek();
-        self.at += usize::from(token.kind != Kind::End);
+        self.at += usize::from(token.kind != TokenKind::End);
         self.holes_seen += usize::from(token.text == "{");
         token
     }
@@ -174,7 +174,7 @@ impl<'a> Parser<'a> {
             self.eat(",");
         }
         let extra = self.peek();
-        if extra.kind == Kind::End {
+        if extra.kind == TokenKind::End {
             return Ok(());
         }
         Err(self.report(extra.span(), format!("unexpected {}", extra.describe()), help))

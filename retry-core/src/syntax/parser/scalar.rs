@@ -7,7 +7,7 @@ use crate::{
         Span,
         ast::Arg,
         diagnostic::abridge,
-        lexer::{Kind, unquote},
+        lexer::{TokenKind, unquote},
         parse_duration,
         words::Param,
     },
@@ -31,9 +31,9 @@ impl Parser<'_> {
         let start = self.peek().span();
         let sign = if self.eat("-") { "-" } else { "" };
         match self.peek().kind {
-            Kind::Number => {}
-            Kind::Quoted => return Err(self.expected(what, "remove the quotes")),
-            Kind::Word if self.holes == super::Holes::Allowed => {
+            TokenKind::Number => {}
+            TokenKind::Quoted => return Err(self.expected(what, "remove the quotes")),
+            TokenKind::Word if self.holes == super::Holes::Allowed => {
                 let help = format!(
                     "write one such as {example}, or put a Rust expression in braces: `{{…}}`"
                 );
@@ -47,7 +47,7 @@ impl Parser<'_> {
 
     fn duration(&mut self) -> Parsed<Arg> {
         let (number, start) = self.number("a duration", "`200ms`")?;
-        while matches!(self.peek().kind, Kind::Number | Kind::Word) {
+        while matches!(self.peek().kind, TokenKind::Number | TokenKind::Word) {
             self.next();
         }
         let span = self.since(start);
@@ -108,8 +108,8 @@ impl Parser<'_> {
     /// The name of a rule or a property.
     pub(super) fn name(&mut self) -> Parsed<String> {
         let start = self.peek().span();
-        let bare_name = self.peek().kind == Kind::Word && self.peek_ahead(1).text != "(";
-        if !bare_name && self.peek().kind != Kind::Quoted {
+        let bare_name = self.peek().kind == TokenKind::Word && self.peek_ahead(1).text != "(";
+        if !bare_name && self.peek().kind != TokenKind::Quoted {
             return Err(self.expected("a name", "write one in quotes, such as `\"api\"`"));
         }
         let name = self.text()?;
@@ -127,7 +127,7 @@ impl Parser<'_> {
     /// adds some.
     pub(super) fn text(&mut self) -> Parsed<String> {
         let first = self.next();
-        if first.kind == Kind::Quoted {
+        if first.kind == TokenKind::Quoted {
             return unquote(first.text).ok_or_else(|| {
                 self.report(
                     first.span(),
@@ -138,7 +138,7 @@ impl Parser<'_> {
         }
         let mut text = first.text.to_owned();
         while self.peek().text == "-"
-            && matches!(self.peek_ahead(1).kind, Kind::Word | Kind::Number)
+            && matches!(self.peek_ahead(1).kind, TokenKind::Word | TokenKind::Number)
         {
             text.push_str(self.next().text);
             text.push_str(self.next().text);

@@ -8,7 +8,7 @@ use crate::{
         Span,
         ast::{CheckExpr, Condition, ConditionKind, Operand, Subject},
         diagnostic::abridge,
-        lexer::Kind,
+        lexer::TokenKind,
         nearest,
         print::holds_text,
     },
@@ -65,7 +65,7 @@ impl Parser<'_> {
 
     fn subject(&mut self) -> Parsed<Subject> {
         let start = self.peek();
-        if start.kind != Kind::Word {
+        if start.kind != TokenKind::Word {
             return Err(
                 self.expected("a property", "write `status_code`, say, or `prop(\"name\")`")
             );
@@ -117,9 +117,9 @@ impl Parser<'_> {
         }
         match &operand.value {
             Ok(Value::Text(glob))
-                if pattern == Pattern::Glob && !crate::step::glob::is_quick(glob) =>
+                if pattern == Pattern::Glob && !crate::model::glob::is_quick(glob) =>
             {
-                Err(self.report(operand.span, Fault::Glob.message(), crate::step::glob::ADVICE))
+                Err(self.report(operand.span, Fault::Glob.message(), crate::model::glob::ADVICE))
             }
             _ => Ok(operand),
         }
@@ -193,15 +193,15 @@ impl Parser<'_> {
         if let Some(hole) = self.hole()? {
             return Ok(Operand { span: self.since(start), value: Err(hole), bare: false });
         }
-        let negative = self.peek_ahead(1).kind == Kind::Number && self.eat("-");
+        let negative = self.peek_ahead(1).kind == TokenKind::Number && self.eat("-");
         let kind = self.peek().kind;
-        if matches!(kind, Kind::Symbol | Kind::End) {
+        if matches!(kind, TokenKind::Symbol | TokenKind::End) {
             let help = "write a number, a word, or text in quotes such as `\"/admin\"`";
             return Err(self.expected("a value", help));
         }
         let text = format!("{}{}", if negative { "-" } else { "" }, self.text()?);
         let span = self.since(start);
-        if kind != Kind::Quoted && matches!(self.peek().text, "." | "/" | ":" | "::" | "*") {
+        if kind != TokenKind::Quoted && matches!(self.peek().text, "." | "/" | ":" | "::" | "*") {
             self.skip_to(&["&&", "||", ","]);
             let span = self.since(start);
             let whole = abridge(&self.text[span.range()], 40).replace(' ', "");
@@ -212,12 +212,12 @@ impl Parser<'_> {
             ));
         }
         let value = match (kind, text.as_str()) {
-            (Kind::Word, "true") => Value::Boolean(true),
-            (Kind::Word, "false") => Value::Boolean(false),
-            (Kind::Number, _) if !numbers_are_text => self.integer(text, span)?,
+            (TokenKind::Word, "true") => Value::Boolean(true),
+            (TokenKind::Word, "false") => Value::Boolean(false),
+            (TokenKind::Number, _) if !numbers_are_text => self.integer(text, span)?,
             _ => text.into(),
         };
-        Ok(Operand { span, value: Ok(value), bare: kind != Kind::Quoted })
+        Ok(Operand { span, value: Ok(value), bare: kind != TokenKind::Quoted })
     }
 
     /// What only starts with a digit, such as `40P01`, is text.

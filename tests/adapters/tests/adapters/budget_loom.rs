@@ -1,6 +1,6 @@
 //! Every interleaving of a budget's own arithmetic, which is compiled here with loom's atomics.
 
-#[path = "../../../../retry-core/src/runtime/budget/balance.rs"]
+#[path = "../../../../retry-core/src/budget/balance.rs"]
 mod balance;
 
 use balance::{TOKEN, earn, try_spend};

@@ -1,0 +1,68 @@
+//! What an adapter is made of.
+
+mod budgets;
+mod destinations;
+mod retrier;
+
+pub use retrier::Retrier;
+
+use crate::{Classify, Operation, time::Moment};
+use std::{task::Context, time::Duration};
+
+/// One call through an adapter, as a [`Retrier`] needs to know it.
+///
+/// For a first attempt that succeeds, the retrier asks for little more than
+/// [`failure`](Self::failure).
+pub trait Request {
+    /// What an attempt ends in, such as `Result<Response, Error>`. The one that ends the call goes
+    /// back to the caller unchanged, be it a 200, a 404, or the 503 on which the rules gave up.
+    type Outcome;
+
+    /// What has a budget and a hedge of its own: a host and a port.
+    fn destination(&self) -> &str;
+
+    /// The verb, the URI, and whether the call is safe to repeat. It is asked after each failure.
+    fn operation(&self) -> Operation<'_>;
+
+    /// What went wrong, or `None` for a success.
+    fn failure(&self, outcome: &Self::Outcome) -> Option<impl Classify>;
+
+    /// The time that all attempts and waits have together. No wait starts that would end after it.
+    /// Ending an attempt in time is the adapter's job: see [`Attempt::time_left`].
+    fn deadline(&self) -> Option<Duration> {
+        None
+    }
+
+    /// Whether the call only reads, so that it is safe to run twice at once. Only such a call is
+    /// [hedged](Retrier::hedged).
+    fn is_read(&self) -> bool {
+        false
+    }
+
+    /// Makes a failed outcome let go of its connection, as by reading a short body into memory.
+    ///
+    /// An adaptive budget can skip every retry that is left, so the last outcome is kept through
+    /// each wait. This is called whenever such a wait is polled, and may register `cx` for a wake-up.
+    fn poll_release(&self, outcome: &mut Self::Outcome, cx: &mut Context<'_>) {
+        let _ = (outcome, cx);
+    }
+}
+
+/// The attempt that a [`Retrier`] asks an adapter to make.
+#[derive(Clone, Copy, Debug)]
+pub struct Attempt {
+    number: u32,
+    deadline: Moment,
+}
+
+impl Attempt {
+    /// Its number within the call, from 1. Hedges count.
+    pub fn number(&self) -> u32 {
+        self.number
+    }
+
+    /// The time until the request's [deadline](Request::deadline), if it has one.
+    pub fn time_left(&self) -> Option<Duration> {
+        self.deadline.time_left()
+    }
+}

@@ -1,0 +1,224 @@
+//! [`Retrier`]: an adapter's options, its state for each destination, and its way into the loops.
+
+use super::{
+    Attempt, Request,
+    budgets::{Budgets, SharedBudget},
+};
+use crate::{
+    Budget, Classify, Event, Prop, Properties, Value,
+    drive::{self, Retrying},
+    operation::{Managed, ManagedCall, Particulars},
+    time::Moment,
+};
+use std::{
+    borrow::Borrow,
+    fmt,
+    sync::{Arc, OnceLock},
+    task::Context,
+    time::Duration,
+};
+#[cfg(feature = "hedge")]
+use {super::destinations::Destinations, crate::Hedge, std::collections::BTreeMap};
+
+/// Runs an adapter's [`Request`]s as managed operations. Clones share their budgets and hedges.
+#[derive(Clone)]
+#[must_use]
+pub struct Retrier {
+    budgets: Budgets,
+    max_hint: Option<Duration>,
+    ignore_hints: bool,
+    properties: Properties,
+    observer: Option<Arc<dyn Fn(&Event) + Send + Sync>>,
+    #[cfg(feature = "hedge")]
+    hedges: Option<Arc<Hedges>>,
+}
+
+#[cfg(feature = "hedge")]
+struct Hedges {
+    template: Hedge,
+    table: Destinations<Hedge>,
+}
+
+impl Retrier {
+    /// A retrier with an [adaptive budget](Budget::adaptive) for each destination.
+    pub fn new() -> Self {
+        Self {
+            budgets: Budgets::per_destination(None),
+            max_hint: None,
+            ignore_hints: false,
+            properties: Properties::new(),
+            observer: None,
+            #[cfg(feature = "hedge")]
+            hedges: None,
+        }
+    }
+
+    /// Gives each destination a hard cap, `Budget::new(ratio, burst)`, in place of an adaptive budget.
+    pub fn budget_per_destination(self, ratio: f64, burst: u32) -> Self {
+        Self { budgets: Budgets::per_destination(Some((ratio, burst))), ..self }
+    }
+
+    /// Pays for all retries, whatever their destination, from one [`Budget`]: a `&'static Budget`,
+    /// an `Arc<Budget>` or a `Budget`.
+    pub fn with_budget(self, budget: impl Borrow<Budget> + Send + Sync + 'static) -> Self {
+        Self { budgets: Budgets::Shared(Arc::new(budget)), ..self }
+    }
+
+    /// Leaves the rules alone to limit retries.
+    pub fn without_budget(self) -> Self {
+        Self { budgets: Budgets::Off, ..self }
+    }
+
+    /// See [`Schedule::max_hint`](crate::Schedule::max_hint).
+    pub fn max_hint(self, longest: Duration) -> Self {
+        Self { max_hint: Some(longest), ..self }
+    }
+
+    /// See [`Schedule::ignore_hints`](crate::Schedule::ignore_hints).
+    pub fn ignore_hints(self) -> Self {
+        Self { ignore_hints: true, ..self }
+    }
+
+    /// Gives every call a property of your own, for rules to tell this client from others.
+    pub fn with_property<'v>(mut self, name: impl Into<Prop>, value: impl Into<Value<'v>>) -> Self {
+        self.properties.set(name, value);
+        self
+    }
+
+    /// Calls `observer` for every retry and every give-up, in place of any earlier one.
+    pub fn on_event(self, observer: impl Fn(&Event) + Send + Sync + 'static) -> Self {
+        Self { observer: Some(Arc::new(observer)), ..self }
+    }
+
+    /// Hedges the async requests that are [reads](Request::is_read). Each destination gets a
+    /// [fresh](Hedge::fresh) copy of `hedge`, and so its own measured delay. A hedge counts as one
+    /// of the rule's retries.
+    #[cfg(feature = "hedge")]
+    pub fn hedged(self, hedge: Hedge) -> Self {
+        let hedges = Hedges { template: hedge, table: Destinations::new() };
+        Self { hedges: Some(Arc::new(hedges)), ..self }
+    }
+
+    /// Each destination's hedge, for its `delay` and `stats`.
+    #[cfg(feature = "hedge")]
+    pub fn hedges(&self) -> BTreeMap<String, Arc<Hedge>> {
+        let all = self.hedges.iter().flat_map(|hedges| hedges.table.all());
+        all.map(|(destination, hedge)| (destination.to_string(), hedge)).collect()
+    }
+
+    /// Whether attempts at `request` can run side by side.
+    #[inline]
+    pub fn may_hedge(&self, request: &impl Request) -> bool {
+        #[cfg(feature = "hedge")]
+        let has_hedges = self.hedges.is_some();
+        #[cfg(not(feature = "hedge"))]
+        let has_hedges = false;
+        has_hedges && request.is_read()
+    }
+
+    /// Calls `send` until an attempt succeeds or the rules give up, and gives the last outcome.
+    #[inline]
+    pub fn run<R: Request>(
+        &self,
+        request: &R,
+        send: impl FnMut(Attempt) -> R::Outcome,
+    ) -> R::Outcome {
+        let mut send = numbered(send);
+        drive::blocking(&self.judge(request), || send(Moment::NEVER))
+    }
+
+    /// [`run`](Self::run) for async code. Scopes are read as this is polled, so they are the
+    /// caller's even where another task made the future.
+    #[inline]
+    pub async fn run_async<R: Request, F: Future<Output = R::Outcome>>(
+        &self,
+        request: &R,
+        send: impl FnMut(Attempt) -> F,
+    ) -> R::Outcome {
+        #[cfg(feature = "hedge")]
+        if let Some(hedges) = self.hedges.as_deref().filter(|_| request.is_read()) {
+            let (new, calls) = (|| hedges.template.fresh(), |hedge: &Hedge| hedge.stats().calls);
+            let hedge = hedges.table.get_or_add(request.destination(), new, calls);
+            // In a box, so that calls which are not hedged do not carry its size.
+            return Box::pin(hedge.race(self.judge(request), true, numbered(send))).await;
+        }
+        Retrying::new(self.judge(request), numbered(send)).await
+    }
+
+    #[inline]
+    fn judge<'a, R>(&'a self, request: &'a R) -> Managed<Sending<'a, R>> {
+        Managed(Sending { retrier: self, request, budget: OnceLock::new() })
+    }
+}
+
+#[inline]
+fn numbered<R>(mut send: impl FnMut(Attempt) -> R) -> impl FnMut(Moment) -> R {
+    let mut number = 0_u32;
+    move |deadline| {
+        number = number.saturating_add(1);
+        send(Attempt { number, deadline })
+    }
+}
+
+impl Default for Retrier {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Retrier {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Retrier")
+            .field("budgets", &self.budgets)
+            .field("max_hint", &self.max_hint)
+            .field("ignore_hints", &self.ignore_hints)
+            .finish_non_exhaustive()
+    }
+}
+
+/// One request under one retrier.
+struct Sending<'a, R> {
+    retrier: &'a Retrier,
+    request: &'a R,
+    /// Looked up at the first failure.
+    budget: OnceLock<Option<SharedBudget>>,
+}
+
+impl<R: Request> ManagedCall<R::Outcome> for Sending<'_, R> {
+    type Kept = Option<R::Outcome>;
+
+    #[inline]
+    fn begin(&self) -> Option<Duration> {
+        self.retrier.budgets.earn(|| self.request.destination());
+        self.request.deadline()
+    }
+
+    #[inline]
+    fn failure(&self, outcome: &R::Outcome) -> Option<impl Classify> {
+        self.request.failure(outcome)
+    }
+
+    fn with_particulars<T>(&self, act: impl FnOnce(&Particulars<'_>) -> T) -> T {
+        let Retrier { max_hint, ignore_hints, properties, observer, .. } = self.retrier;
+        let mut particulars = self.request.operation().into_particulars();
+        for (name, value) in properties.iter() {
+            particulars.properties.set(name, value.borrowed());
+        }
+        particulars.options.max_hint = max_hint.or(particulars.options.max_hint);
+        particulars.options.ignore_hints |= ignore_hints;
+        if let Some(observer) = observer {
+            particulars.observer = Some(Box::new(|event| observer(event)));
+        }
+        act(&particulars)
+    }
+
+    fn budget(&self) -> Option<&Budget> {
+        let budget =
+            self.budget.get_or_init(|| self.retrier.budgets.of(self.request.destination()));
+        budget.as_deref().map(Borrow::borrow)
+    }
+
+    fn poll_kept(&self, kept: &mut R::Outcome, cx: &mut Context<'_>) {
+        self.request.poll_release(kept, cx);
+    }
+}

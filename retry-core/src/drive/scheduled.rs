@@ -1,0 +1,274 @@
+//! The judge of a call that has a policy of its own: a schedule, a `rerun` function or a hedge.
+
+use super::{Funding, Hooks, Judge};
+use crate::{
+    NamedPolicy, Policy, TimedOut,
+    engine::{Budget, Call, Description, Expiry, Failure, Options, Plan, View, metering, nesting},
+    event::Decision,
+    model::CallName,
+    time::{Mode, Moment},
+};
+use core::{borrow::Borrow, ops::ControlFlow, panic::Location, time::Duration};
+
+/// Where a call is written.
+#[derive(Clone, Copy, Debug)]
+pub enum CallSite {
+    /// A `rerun` function, as `name (module:line)`.
+    Function(&'static str),
+    /// Where a schedule was called.
+    Line(&'static Location<'static>),
+}
+
+impl From<&'static Location<'static>> for CallSite {
+    fn from(line: &'static Location<'static>) -> Self {
+        Self::Line(line)
+    }
+}
+
+impl CallSite {
+    fn name(self) -> CallName {
+        match self {
+            Self::Function(label) => CallName::Function(label),
+            Self::Line(line) => CallName::Line(line),
+        }
+    }
+
+    fn function(self) -> Option<&'static str> {
+        if let Self::Function(label) = self { Some(label) } else { None }
+    }
+}
+
+/// A schedule or a `rerun` function, without its closures.
+#[derive(Clone, Copy, Debug)]
+#[expect(missing_docs)]
+pub struct Site<'a> {
+    pub policy: &'a Policy,
+    pub options: &'a Options,
+    pub mode: Mode,
+    pub place: CallSite,
+}
+
+impl Site<'_> {
+    /// Starts a call. The clock is read only if something needs it. A call that `follows_rule`
+    /// does, since the rule may gain a `within` while the first attempt runs.
+    #[inline]
+    pub fn start(&self, budget: Option<&Budget>, follows_rule: bool) -> Call {
+        let Options { reset_after, deadline, .. } = *self.options;
+        metering::begin(budget);
+        self.policy.expect_valid();
+        let is_timed = self.policy.is_timed() || reset_after.is_some() || deadline.is_some();
+        if is_timed || follows_rule || metering::is_adaptive(budget) {
+            Call::timed(self.mode, deadline)
+        } else {
+            Call::UNTIMED
+        }
+    }
+}
+
+/// Judges an attempt. `site` is built only where it is needed, which a success seldom is.
+#[inline]
+pub(crate) fn settle<'s, T, E, H: Hooks<T, E>>(
+    call: &mut Call,
+    site: impl Copy + Fn() -> Site<'s>,
+    (hooks, budget): (&H, Option<&Budget>),
+    view: impl FnOnce(&E) -> View<'_>,
+    outcome: Result<T, E>,
+    decide: impl FnOnce(&mut Call, &Plan<'_>, &Failure<'_>) -> Option<Duration>,
+) -> ControlFlow<Result<T, E>, E> {
+    // Only the error goes to the cold path, so that a value can stay in registers.
+    let (error, is_poll) = match outcome {
+        Err(error) => (error, false),
+        Ok(value) => match hooks.not_ready(&value) {
+            Some(error) => (error, true),
+            None => {
+                nesting::report_success(move || site().place.name());
+                if budget.is_some() {
+                    call.report_success_to(|| budget);
+                }
+                return ControlFlow::Break(Ok(value));
+            }
+        },
+    };
+    settle_error(call, &site(), (hooks, budget), view, error, is_poll, decide).map_break(Err)
+}
+
+/// This erases the types, and has one copy for each result type and set of hooks, not for each
+/// function.
+#[cold]
+#[inline(never)]
+fn settle_error<T, E, H: Hooks<T, E>>(
+    call: &mut Call,
+    site: &Site<'_>,
+    (hooks, budget): (&H, Option<&Budget>),
+    view: impl FnOnce(&E) -> View<'_>,
+    error: E,
+    is_poll: bool,
+    decide: impl FnOnce(&mut Call, &Plan<'_>, &Failure<'_>) -> Option<Duration>,
+) -> ControlFlow<E, E> {
+    let is_new = budget.is_none() || !call.follows_skip();
+    let view = if is_poll { View::OPAQUE } else { view(&error) };
+    let describe = |description: &mut Description| hooks.describe(&error, description);
+    let wait = call.with_description(is_poll, describe, |call, description| {
+        let failure = Failure { view, description, function: site.place.function() };
+        with_plan(site, (hooks, budget), &failure, |plan| decide(call, plan, &failure))
+    });
+    let Some(wait) = wait else { return ControlFlow::Break(error) };
+    if is_new {
+        hooks.on_retry(&error, wait);
+    }
+    ControlFlow::Continue(error)
+}
+
+#[inline]
+fn with_plan<T, E, H: Hooks<T, E>, R>(
+    site: &Site<'_>,
+    (hooks, budget): (&H, Option<&Budget>),
+    failure: &Failure<'_>,
+    act: impl FnOnce(&Plan<'_>) -> R,
+) -> R {
+    let rule = hooks.rule(site.policy, failure);
+    let observer = |decision: &Decision<'_>| hooks.on_event(&decision.event());
+    act(&Plan {
+        policy: Ok(rule.as_ref().map_or(site.policy, NamedPolicy::strategy)),
+        rule: rule.as_ref(),
+        follow: H::FOLLOW,
+        subject: &failure,
+        host: None,
+        name: &|| site.place.name(),
+        options: site.options,
+        mode: site.mode,
+        budget,
+        observer: if H::OBSERVES { Some(&observer) } else { None },
+    })
+}
+
+/// Each part is generic, so that one that is not in use takes no room in the future.
+pub(crate) struct Scheduled<'a, P, O, H, B, V, M> {
+    pub policy: &'a Policy,
+    pub place: P,
+    pub options: O,
+    pub hooks: H,
+    pub funding: B,
+    pub view: V,
+    pub timing: M,
+}
+
+/// [`Options::NONE`], in no bytes.
+pub(crate) struct NoOptions;
+
+impl Borrow<Options> for NoOptions {
+    #[inline]
+    fn borrow(&self) -> &Options {
+        &Options::NONE
+    }
+}
+
+impl<P: Into<CallSite> + Copy, O: Borrow<Options>, H, B, V, M> Scheduled<'_, P, O, H, B, V, M> {
+    #[inline]
+    fn site(&self, mode: Mode) -> Site<'_> {
+        Site { policy: self.policy, options: self.options.borrow(), mode, place: self.place.into() }
+    }
+}
+
+impl<T, E, P, O, H, B, V, M> Judge<Result<T, E>> for Scheduled<'_, P, O, H, B, V, M>
+where
+    P: Into<CallSite> + Copy,
+    O: Borrow<Options>,
+    H: Hooks<T, E>,
+    B: Funding,
+    V: Fn(&E) -> View<'_>,
+    M: Timing<T, E>,
+{
+    type Failed = E;
+    type Kept = B::Kept<E>;
+    type Expiry = M::Expiry;
+
+    #[inline]
+    fn start(&self, mode: Mode) -> Call {
+        self.site(mode).start(self.funding.budget(), H::FOLLOW.is_some())
+    }
+
+    #[inline]
+    fn settle(
+        &self,
+        call: &mut Call,
+        mode: Mode,
+        outcome: Result<T, E>,
+        decide: impl FnOnce(&mut Call, &Plan<'_>, &Failure<'_>) -> Option<Duration>,
+    ) -> ControlFlow<Result<T, E>, E> {
+        let terms = (&self.hooks, self.funding.budget());
+        settle(call, || self.site(mode), terms, &self.view, outcome, decide)
+    }
+
+    fn outcome(error: E) -> Result<T, E> {
+        Err(error)
+    }
+
+    #[cfg(feature = "hedge")]
+    fn plan_for_slow<R>(&self, act: impl FnOnce(&Plan<'_>, &Failure<'_>) -> R) -> R {
+        let (site, description) =
+            (self.site(Mode::Async), &Description::of(crate::engine::Ending::Slow));
+        let failure = Failure { view: View::OPAQUE, description, function: site.place.function() };
+        with_plan(&site, (&self.hooks, self.funding.budget()), &failure, |plan| act(plan, &failure))
+    }
+
+    fn budget(&self) -> Option<&Budget> {
+        self.funding.budget()
+    }
+
+    #[inline]
+    fn expiry(&self, call: &Call) -> Moment {
+        call.expiry(self.options.borrow().timeout)
+    }
+
+    #[inline]
+    fn expired(&self) -> Option<Result<T, E>> {
+        self.timing.expired()
+    }
+}
+
+/// Makes the result of an attempt that runs out of time, if attempts can.
+pub type Expired<T, E> = Option<fn() -> Result<T, E>>;
+
+/// No attempt is ever cancelled.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Untimed;
+
+/// There is a `timeout` or a `deadline`, so the schedule is async and needs `E: From<TimedOut>`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Timed;
+
+/// Whether attempts that fail with `E` can be cancelled: [`Untimed`] or [`Timed`].
+pub trait Timing<T, E>: Copy {
+    /// Room for one attempt's timer, or for none.
+    #[doc(hidden)]
+    type Expiry: Default + AsMut<[Expiry]> + Send + Sync;
+
+    #[doc(hidden)]
+    fn expired(self) -> Option<Result<T, E>>;
+}
+
+impl<T, E> Timing<T, E> for Untimed {
+    type Expiry = [Expiry; 0];
+
+    fn expired(self) -> Option<Result<T, E>> {
+        None
+    }
+}
+
+impl<T, E: From<TimedOut>> Timing<T, E> for Timed {
+    type Expiry = [Expiry; 1];
+
+    fn expired(self) -> Option<Result<T, E>> {
+        Some(Err(TimedOut.into()))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T, E> Timing<T, E> for Expired<T, E> {
+    type Expiry = [Expiry; 1];
+
+    fn expired(self) -> Option<Result<T, E>> {
+        self.map(|expired| expired())
+    }
+}

@@ -1,0 +1,65 @@
+//! What the macros' output calls.
+
+mod dispatch;
+mod fields;
+#[cfg(feature = "rules")]
+mod lazy;
+#[cfg(feature = "rules")]
+mod named;
+mod outcome;
+#[cfg(feature = "rules")]
+mod returned;
+
+pub use crate::{
+    classify::registration,
+    drive::{CallSite, Funding, Site, Unbudgeted},
+    engine::{Call, Options, View},
+    time::Mode,
+};
+pub use dispatch::{Described, Tested, Untested, classifier_of, sources_of};
+pub use fields::{FieldHint, FieldStatus, FieldValue};
+pub use outcome::{Outcome, funded};
+#[cfg(feature = "rules")]
+pub use {
+    crate::{
+        __on_golem as on_golem,
+        scope::{Override, advice::RerunAdvice},
+    },
+    lazy::{Fallible, Holder},
+    named::{OverrideRule, renamed},
+    returned::{Refuse, returned, returning},
+};
+
+use crate::TimedOut;
+
+/// Stands in an `if false`, so that a body knows its function's return type.
+pub fn declared<T>() -> T {
+    unreachable!("only ever named for its type")
+}
+
+/// The result of an attempt that was cancelled.
+///
+/// # Errors
+///
+/// Always.
+pub fn expired<T, E: CanTimeOut>() -> Result<T, E> {
+    Err(E::timed_out())
+}
+
+/// `From<TimedOut>`, with a better message.
+#[diagnostic::on_unimplemented(
+    message = "an attempt that is cancelled needs an error, and `{Self}` has none for it",
+    label = "this cancels attempts",
+    note = "add a variant for it, and `impl From<semantic_retry::TimedOut> for {Self}`"
+)]
+pub trait CanTimeOut {
+    /// The error.
+    fn timed_out() -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<E: From<TimedOut>> CanTimeOut for E {
+    fn timed_out() -> Self {
+        TimedOut.into()
+    }
+}

@@ -1,0 +1,169 @@
+//! The loop of a hedged call.
+
+use super::{
+    Hedge,
+    attempts::{Attempts, Ended},
+    group::{Group, Sequel},
+};
+use crate::{
+    drive::{Judge, Keep},
+    engine::Call,
+    time::{Countdown, Mode, Moment},
+};
+use std::{
+    future::poll_fn,
+    ops::ControlFlow,
+    pin::{Pin, pin},
+    task::{Context, Poll, ready},
+};
+
+impl Hedge {
+    /// Runs one group of attempts after another, until the call has its result. Without `retries`,
+    /// only a hedge can follow a failure. `attempt` is given the call's deadline.
+    #[expect(clippy::manual_async_fn, reason = "an `async fn` would keep two copies of the judge")]
+    #[inline]
+    pub(crate) fn race<J: Judge<F::Output>, F: Future>(
+        &self,
+        judge: J,
+        retries: bool,
+        mut attempt: impl FnMut(Moment) -> F,
+    ) -> impl Future<Output = F::Output> {
+        async move {
+            let (call, group) = (judge.start(Mode::Async), Group::new(self, retries));
+            let mut race = Race { group, call, judge: &judge, attempt: &mut attempt };
+            let mut kept = J::Kept::default();
+            loop {
+                match judge.skipped(&mut race.call, &mut kept).map(|it| race.settle(it, false).1) {
+                    Some(ControlFlow::Break(result)) => return result,
+                    Some(ControlFlow::Continue(failed)) => kept = J::keep(&mut race.call, failed),
+                    None => {}
+                }
+                // The losers are dropped with this block: before the wait, and before the return.
+                if kept.get_mut().is_none() {
+                    race.group.begin();
+                    let expires = judge.expiry(&race.call);
+                    let mut attempts = pin!(Attempts::new(race.start_attempt(), expires));
+                    let mut alarm = Alarm(None);
+                    match poll_fn(|cx| race.poll_group(attempts.as_mut(), &mut alarm, cx)).await {
+                        ControlFlow::Break(result) => return result,
+                        ControlFlow::Continue(failed) => kept = J::keep(&mut race.call, failed),
+                    }
+                }
+                poll_fn(|cx| judge.poll_wait(&mut race.call, &mut kept, cx)).await;
+            }
+        }
+    }
+}
+
+/// One hedged call.
+struct Race<'a, J, A> {
+    group: Group<'a>,
+    call: Call,
+    judge: &'a J,
+    attempt: &'a mut A,
+}
+
+impl<J: Judge<F::Output>, A: FnMut(Moment) -> F, F: Future> Race<'_, J, A> {
+    /// Judges one outcome. The sequel is `None` for a success.
+    #[inline]
+    fn settle(
+        &mut self,
+        outcome: F::Output,
+        others_run: bool,
+    ) -> (Option<Sequel>, ControlFlow<F::Output, J::Failed>) {
+        let mut sequel = None;
+        let step =
+            self.judge.settle(&mut self.call, Mode::Async, outcome, |call, plan, failure| {
+                let (next, wait) = self.group.after_failure(call, plan, failure, others_run);
+                sequel = Some(next);
+                wait
+            });
+        (sequel, step)
+    }
+
+    /// Runs the group until the call has its result, or must wait and start another.
+    #[inline]
+    fn poll_group(
+        &mut self,
+        mut attempts: Pin<&mut Attempts<F>>,
+        alarm: &mut Alarm,
+        cx: &mut Context<'_>,
+    ) -> Poll<ControlFlow<F::Output, J::Failed>> {
+        loop {
+            let (ended, outcome) = match self.call.run_timed(|| attempts.as_mut().take_finished(cx))
+            {
+                Some(finished) => finished,
+                None => match ready!(self.poll_time(attempts.as_mut(), alarm, cx)) {
+                    Some(expired) => expired,
+                    None => continue,
+                },
+            };
+            let others_run = !attempts.is_empty();
+            let (sequel, step) = self.settle(outcome, others_run);
+            match sequel {
+                None => self.group.succeeded(matches!(ended, Ended::Hedge(_))),
+                Some(Sequel::End) => {}
+                Some(Sequel::RunOn) => continue,
+                Some(Sequel::Hedge) => {
+                    self.start_hedge(attempts.as_mut());
+                    continue;
+                }
+            }
+            if others_run {
+                self.call
+                    .run_timed(|| attempts.count_losers(ended, &self.group.hedge.counters, cx));
+            }
+            return Poll::Ready(step);
+        }
+    }
+
+    /// Waits until an attempt expires, which gives its outcome, or until a hedge is due.
+    fn poll_time(
+        &mut self,
+        attempts: Pin<&mut Attempts<F>>,
+        alarm: &mut Alarm,
+        cx: &mut Context<'_>,
+    ) -> Poll<Option<(Ended, F::Output)>> {
+        let expiry = attempts.next_expiry();
+        ready!(alarm.poll_until(expiry.min(self.group.next_hedge), cx));
+        if expiry <= self.group.next_hedge
+            && let Some(expired) = self.judge.expired()
+        {
+            self.call.note_timed_out();
+            return Poll::Ready(Some((attempts.cancel_oldest(), expired)));
+        }
+        if self.judge.plan_for_slow(|plan, slow| self.group.after_delay(&mut self.call, plan, slow))
+        {
+            self.start_hedge(attempts);
+        }
+        Poll::Ready(None)
+    }
+
+    #[cold]
+    fn start_hedge(&mut self, attempts: Pin<&mut Attempts<F>>) {
+        let expires = self.judge.expiry(&self.call);
+        attempts.add(self.start_attempt(), expires);
+    }
+
+    #[inline]
+    fn start_attempt(&mut self) -> F {
+        let deadline = self.call.deadline();
+        self.call.run_timed(|| (self.attempt)(deadline))
+    }
+}
+
+/// The group's one timer, started only once an attempt is pending.
+struct Alarm(Option<(Moment, Countdown)>);
+
+impl Alarm {
+    fn poll_until(&mut self, moment: Moment, cx: &mut Context<'_>) -> Poll<()> {
+        self.0.take_if(|(set_for, _)| *set_for != moment);
+        if moment == Moment::NEVER {
+            return Poll::Pending;
+        }
+        let (_, timer) = self.0.get_or_insert_with(|| (moment, Countdown::until(moment)));
+        ready!(Pin::new(timer).poll(cx));
+        self.0 = None;
+        Poll::Ready(())
+    }
+}

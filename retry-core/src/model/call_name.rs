@@ -1,0 +1,16 @@
+//! What tells one retrying call from another.
+
+use alloc::string::String;
+use core::panic::Location;
+
+/// Where a call is written, or for a managed one what it calls. Its policy plays no part.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "rules"), allow(dead_code))]
+pub(crate) enum CallName {
+    /// A `rerun` function, as `name (module:line)`.
+    Function(&'static str),
+    /// Where a schedule was called.
+    Line(&'static Location<'static>),
+    /// A managed operation's verb, host, port and path.
+    Target(String),
+}

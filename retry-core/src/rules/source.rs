@@ -1,0 +1,140 @@
+//! The files that a registry takes its rules from.
+
+use super::{
+    Registry,
+    stores::{Reading, Stores},
+};
+use crate::{
+    lock::lock,
+    manifest::{Environment, LoadError, Reader, RuleFile, Tier, read_text},
+};
+use std::path::{Path, PathBuf};
+
+/// What one environment has in each file, by [`Tier`].
+pub(super) type Layers = [Environment; 2];
+
+/// One environment of a manifest, of an operator's store, or of both.
+///
+/// Both are YAML or JSON. A rule in the store replaces or removes the manifest's of the same name,
+/// and the store may also halt retries. `retry-policy` edits the store.
+///
+/// ```no_run
+/// use semantic_retry::{Registry, Source};
+///
+/// let source = Source::new("prod").manifest("golem.yaml").store("retry-store.yaml");
+/// Registry::global().load(&source)?;
+/// # Ok::<(), semantic_retry::LoadError>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Source {
+    pub(super) environment: String,
+    /// By [`Tier`].
+    paths: [Option<PathBuf>; 2],
+}
+
+impl Source {
+    /// The rules of this environment, in no file yet.
+    pub fn new(environment: impl Into<String>) -> Self {
+        Self { environment: environment.into(), paths: [None, None] }
+    }
+
+    /// Names the manifest, which must exist and have the environment.
+    pub fn manifest(mut self, path: impl Into<PathBuf>) -> Self {
+        self.paths[Tier::Manifest as usize] = Some(path.into());
+        self
+    }
+
+    /// Names the store, which is empty until it exists and has the environment.
+    pub fn store(mut self, path: impl Into<PathBuf>) -> Self {
+        self.paths[Tier::Store as usize] = Some(path.into());
+        self
+    }
+
+    pub(super) fn files(&self) -> impl Iterator<Item = (Tier, &PathBuf)> {
+        let tiers = [Tier::Manifest, Tier::Store].into_iter().zip(&self.paths);
+        tiers.filter_map(|(tier, path)| Some((tier, path.as_ref()?)))
+    }
+
+    /// Reads one file's text. A store's halts go to `stores`, even if its rules have a fault.
+    pub(super) fn read(
+        &self,
+        tier: Tier,
+        path: &Path,
+        text: Option<&str>,
+        stores: &mut Stores,
+    ) -> Result<RuleFile, LoadError> {
+        if tier == Tier::Manifest {
+            return Reader::new(tier).read(path, text);
+        }
+        let store = Reader::salvage(path, text)?;
+        stores.update(&store, &self.environment, Reading::Whole)?;
+        store.fault(&self.environment).cloned().map_or(Ok(store), Err)
+    }
+
+    pub(super) fn select(&self, tier: Tier, file: &RuleFile) -> Result<Environment, LoadError> {
+        match tier {
+            Tier::Manifest => file.environment(&self.environment).cloned(),
+            Tier::Store => {
+                Ok(file.environments.get(&self.environment).cloned().unwrap_or_default())
+            }
+        }
+    }
+}
+
+impl Registry {
+    /// Reads the source's files once. Their rules replace any that were loaded before, and those
+    /// that were set or removed in code stay so. The halts of other stores stay in force.
+    ///
+    /// # Errors
+    ///
+    /// A file cannot be read or has a fault, in which case no rule changes. The halts that can be
+    /// read are obeyed even so. A fault in another environment of the store is no error.
+    pub fn load(&self, source: &Source) -> Result<(), LoadError> {
+        let mut stores = lock(&self.0.stores);
+        let outcomes = source.files().map(|(tier, path)| {
+            let text = read_text(path);
+            let file = text.and_then(|text| source.read(tier, path, text.as_deref(), &mut stores));
+            (tier, file.and_then(|file| source.select(tier, &file)))
+        });
+        let outcomes = outcomes.collect();
+        self.publish_first_reading(outcomes, &stores).map(drop)
+    }
+
+    /// Puts the halts in force, and the rules too unless a file failed.
+    pub(super) fn publish_first_reading(
+        &self,
+        outcomes: Vec<(Tier, Result<Environment, LoadError>)>,
+        stores: &Stores,
+    ) -> Result<Layers, LoadError> {
+        let layers =
+            outcomes.into_iter().try_fold(Layers::default(), |mut layers, (tier, read)| {
+                layers[tier as usize] = read?;
+                Ok(layers)
+            });
+        self.publish(layers.as_ref().ok(), stores);
+        layers
+    }
+
+    /// Puts the halts and any new rules in force, as one edit.
+    pub(super) fn publish(&self, layers: Option<&Layers>, stores: &Stores) {
+        super::halt::connect_brake();
+        self.edit(|tiers| {
+            if let Some([manifest, store]) = layers {
+                tiers.set_files(manifest.under(store));
+            }
+            tiers.halts = stores.halts();
+        });
+    }
+
+    /// For the command: a registry with the rules and halts of these files.
+    #[doc(hidden)]
+    pub fn from_files(manifest: &Environment, store: &Environment) -> Self {
+        let registry = Self::new();
+        registry.edit(|tiers| {
+            tiers.set_files(manifest.under(store));
+            tiers.halts.clone_from(&store.halts);
+        });
+        registry
+    }
+}

@@ -1,0 +1,309 @@
+//! Following the files as they change.
+//!
+//! This polls each path's metadata. Change notifications follow an inode and not a path, and so
+//! miss a rename, a swapped symlink above the file, a folder that does not exist yet, and a writer
+//! on another machine.
+
+use super::{
+    Registry, Source,
+    source::Layers,
+    stores::{Reading, Stores},
+};
+use crate::{
+    lock::lock,
+    manifest::{Environment, LoadError, Reader, Tier, read_text},
+};
+use std::{
+    fmt, fs,
+    hash::{DefaultHasher, Hash, Hasher},
+    io::{self, Write},
+    panic::{AssertUnwindSafe, catch_unwind},
+    path::{self, Path, PathBuf},
+    sync::{
+        Arc, Mutex,
+        mpsc::{self, Receiver, RecvTimeoutError, Sender},
+    },
+    thread::{self, JoinHandle},
+    time::{Duration, Instant, SystemTime},
+};
+
+const POLL: Duration = Duration::from_millis(25);
+/// A file is read once it has been still for this long, since some editors write in place.
+const SETTLE: Duration = Duration::from_millis(15);
+/// How many times in a row a file that is still waits for the other to be still too.
+const PATIENCE: u32 = 3;
+/// A second write can leave the metadata as it was for this long, where timestamps are coarse.
+const COARSEST_TICK: Duration = Duration::from_secs(2);
+
+type OnError = Arc<dyn Fn(&LoadError) + Send + Sync>;
+
+/// Keeps a registry up to date with its files until it is dropped. See [`Registry::watch`].
+#[must_use = "the files are watched only until this is dropped"]
+pub struct Watch {
+    status: Arc<Mutex<Status>>,
+    /// The thread ends when the sender is dropped.
+    thread: Option<(Sender<()>, JoinHandle<()>)>,
+}
+
+struct Status {
+    /// By [`Tier`].
+    errors: [Option<LoadError>; 2],
+    report: OnError,
+}
+
+impl Watch {
+    /// Calls `report`, on the watcher's thread, when a file turns invalid, empty or missing. Without
+    /// this, such an error is written to stderr.
+    pub fn on_error(self, report: impl Fn(&LoadError) + Send + Sync + 'static) -> Self {
+        lock(&self.status).report = Arc::new(report);
+        self
+    }
+
+    /// Why the rules in force are not those in the files, for a health check.
+    pub fn error(&self) -> Option<LoadError> {
+        lock(&self.status).errors.iter().flatten().next().cloned()
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        if let Some((stop, watcher)) = self.thread.take() {
+            drop(stop);
+            if watcher.thread().id() != thread::current().id() {
+                let _ = watcher.join();
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Watch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Watch").field("error", &self.error()).finish_non_exhaustive()
+    }
+}
+
+impl Registry {
+    /// Loads the source's files, then applies each change to them, from a thread of its own.
+    ///
+    /// A file that turns invalid, empty or missing keeps its last good rules, and is
+    /// [reported](Watch::on_error). The other file is still followed, so a broken manifest does not
+    /// hold up a halt. Neither does a faulty rule in the store. Dropping the guard lifts no halt.
+    ///
+    /// # Errors
+    ///
+    /// As [`load`](Self::load), or the thread cannot be started.
+    ///
+    /// ```no_run
+    /// use semantic_retry::{Registry, Source};
+    ///
+    /// let source = Source::new("prod").manifest("golem.yaml").store("retry-store.yaml");
+    /// let _watch = Registry::global().watch(source)?;
+    /// # Ok::<(), semantic_retry::LoadError>(())
+    /// ```
+    pub fn watch(&self, source: Source) -> Result<Watch, LoadError> {
+        let report = |error: &LoadError| {
+            let _ = writeln!(io::stderr(), "semantic-retry: keeping the last good rules: {error}");
+        };
+        let status = Status { errors: [None, None], report: Arc::new(report) };
+        let status = Arc::new(Mutex::new(status));
+        let mut files: Vec<_> =
+            source.files().map(|(tier, path)| WatchedFile::new(tier, path)).collect();
+        let mut stores = lock(&self.0.stores);
+        let outcomes = files.iter_mut().map(|file| {
+            let text = read_text(&file.path);
+            file.note(&text);
+            (file.tier, file.rules(&source, text, &mut stores))
+        });
+        let last_good = self.publish_first_reading(outcomes.collect(), &stores)?;
+        drop(stores);
+        let watcher = Watcher {
+            registry: self.clone(),
+            source,
+            files,
+            last_good,
+            status: Arc::clone(&status),
+        };
+
+        let first_file = watcher.files.first().map(|file| file.path.clone()).unwrap_or_default();
+        let (stop, stopped) = mpsc::channel();
+        let thread = thread::Builder::new().name("retry-rules".into());
+        let thread = thread.spawn(move || watcher.run(&stopped)).map_err(|error| {
+            let message = format!("cannot start a thread to watch it: {error}");
+            LoadError::new(&first_file, message, "call `load` instead")
+        })?;
+        Ok(Watch { status, thread: Some((stop, thread)) })
+    }
+}
+
+struct Watcher {
+    registry: Registry,
+    source: Source,
+    files: Vec<WatchedFile>,
+    last_good: Layers,
+    status: Arc<Mutex<Status>>,
+}
+
+impl Watcher {
+    fn run(mut self, stopped: &Receiver<()>) {
+        let pause = |time| stopped.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
+        let mut restless_rounds = 0_u32;
+        while pause(POLL) {
+            let stamps: Vec<_> = self.files.iter().map(|file| Stamp::of(&file.path)).collect();
+            if self.files.iter().zip(&stamps).all(|(file, stamp)| file.is_current(stamp)) {
+                continue;
+            }
+            let earlier = self.texts();
+            if !pause(SETTLE) {
+                return;
+            }
+            let registry = self.registry.clone();
+            let mut stores = lock(&registry.0.stores);
+            let sight = |((stamp, earlier), text)| Sight { stamp, is_still: earlier == text, text };
+            let sights: Vec<_> =
+                stamps.into_iter().zip(earlier).zip(self.texts()).map(sight).collect();
+            let all_still = sights.iter().all(|sight| sight.is_still);
+            restless_rounds = if all_still { 0 } else { restless_rounds.saturating_add(1) };
+            // Waiting for both files makes a swap of both one edit. But one that never rests must
+            // not hold up a halt.
+            if all_still || restless_rounds > PATIENCE {
+                let outcomes = self.apply(sights, &mut stores);
+                drop(stores);
+                self.report(outcomes);
+            }
+        }
+    }
+
+    fn texts(&self) -> Vec<Text> {
+        self.files.iter().map(|file| read_text(&file.path)).collect()
+    }
+
+    /// Returns the files whose text is new, each with its error.
+    fn apply(&mut self, sights: Vec<Sight>, stores: &mut Stores) -> Vec<(Tier, Option<LoadError>)> {
+        let mut outcomes = Vec::new();
+        for (file, Sight { stamp, text, is_still }) in self.files.iter_mut().zip(sights) {
+            if !is_still {
+                // With no stamp, it is read again however it ends up.
+                (file.stamp, file.look_again) = (None, Some(Instant::now()));
+                file.add_halts(&self.source, text, stores);
+                continue;
+            }
+            let has_moved = std::mem::replace(&mut file.stamp, stamp) != stamp;
+            // An error may pass, as when the process runs out of file descriptors.
+            file.look_again = (has_moved || text.is_err()).then(|| Instant::now() + COARSEST_TICK);
+            let is_new = file.note(&text);
+            // Even with the old text: a `load` may have seen a halt that came and went meanwhile.
+            if is_new || (has_moved && file.tier == Tier::Store) {
+                let rules = file.rules(&self.source, text, stores);
+                let error = rules.map(|rules| self.last_good[file.tier as usize] = rules).err();
+                outcomes.extend(is_new.then_some((file.tier, error)));
+            }
+        }
+        let has_new_rules = outcomes.iter().any(|(_, error)| error.is_none());
+        self.registry.publish(has_new_rules.then_some(&self.last_good), stores);
+        outcomes
+    }
+
+    fn report(&self, outcomes: Vec<(Tier, Option<LoadError>)>) {
+        for (tier, error) in outcomes {
+            let mut status = lock(&self.status);
+            status.errors[tier as usize].clone_from(&error);
+            let report = Arc::clone(&status.report);
+            drop(status);
+            // A panic in the user's callback must not leave the process deaf to a halt.
+            let _ = catch_unwind(AssertUnwindSafe(|| error.inspect(|error| report(error))));
+        }
+    }
+}
+
+type Text = Result<Option<String>, LoadError>;
+
+/// One look at a file.
+struct Sight {
+    stamp: Option<Stamp>,
+    text: Text,
+    /// It had the same text [`SETTLE`] before.
+    is_still: bool,
+}
+
+struct WatchedFile {
+    tier: Tier,
+    path: PathBuf,
+    stamp: Option<Stamp>,
+    look_again: Option<Instant>,
+    /// A hash of what was last read.
+    seen: u64,
+    had_content: bool,
+}
+
+impl WatchedFile {
+    fn new(tier: Tier, path: &Path) -> Self {
+        // The process may change its folder later.
+        let path = path::absolute(path).unwrap_or_else(|_| path.into());
+        let (stamp, look_again) = (Stamp::of(&path), Some(Instant::now() + COARSEST_TICK));
+        Self { tier, path, stamp, look_again, seen: 0, had_content: false }
+    }
+
+    fn is_current(&self, stamp: &Option<Stamp>) -> bool {
+        self.stamp == *stamp && self.look_again.is_none_or(|time| Instant::now() < time)
+    }
+
+    /// Remembers what was read, and tells whether it is new.
+    fn note(&mut self, text: &Text) -> bool {
+        let mut hasher = DefaultHasher::new();
+        text.as_ref().map_err(LoadError::to_string).hash(&mut hasher);
+        std::mem::replace(&mut self.seen, hasher.finish()) != self.seen
+    }
+
+    /// A store that is being written may be cut short, so it can add halts but lift none. Its
+    /// errors are reported once it is still.
+    fn add_halts(&self, source: &Source, text: Text, stores: &mut Stores) {
+        if self.tier == Tier::Store
+            && let Ok(store) = text.and_then(|text| Reader::salvage(&self.path, text.as_deref()))
+        {
+            let _ = stores.update(&store, &source.environment, Reading::Unsettled);
+        }
+    }
+
+    fn rules(
+        &mut self,
+        source: &Source,
+        text: Text,
+        stores: &mut Stores,
+    ) -> Result<Environment, LoadError> {
+        let text = text?;
+        let file = source.read(self.tier, &self.path, text.as_deref(), stores)?;
+        if file.is_blank && self.had_content {
+            let message = if text.is_some() { "the file is empty" } else { "the file is gone" };
+            return Err(LoadError::new(
+                &self.path,
+                message,
+                "to clear the store, write `{}` to it",
+            ));
+        }
+        self.had_content |= !file.is_blank;
+        source.select(self.tier, &file)
+    }
+}
+
+/// What changes when a file is written or replaced, looking through symlinks.
+#[derive(Clone, Copy, PartialEq)]
+struct Stamp {
+    size: u64,
+    modified: Option<SystemTime>,
+    #[cfg(unix)]
+    identity: (u64, u64, i64, i64),
+}
+
+impl Stamp {
+    fn of(path: &Path) -> Option<Self> {
+        #[cfg(unix)]
+        use std::os::unix::fs::MetadataExt;
+        let file = fs::metadata(path).ok()?;
+        Some(Self {
+            size: file.len(),
+            modified: file.modified().ok(),
+            #[cfg(unix)]
+            identity: (file.dev(), file.ino(), file.ctime(), file.ctime_nsec()),
+        })
+    }
+}

@@ -1,0 +1,109 @@
+//! Where method lookup goes when a schedule's classifier does not fit its errors.
+
+use super::{
+    classifier::{ByOption, ByReport, BySources, Classifier, Fits},
+    settings::{Blocking, Settings, Unhedged},
+};
+use crate::drive::{self, Funding, Hooks, Retrying, Timing};
+use core::{marker::PhantomData, ops::Deref};
+
+/// The settings `S` of a schedule or a hedge, for errors that `C` classifies. `G` repeats their
+/// hedging, since that decides which methods there are.
+#[derive(Clone, Debug)]
+pub struct Fallback<S, C, G>(S, PhantomData<(C, G)>);
+
+/// What is tried when `C` does not fit, outermost first.
+pub(super) type Fallbacks<S, C, G> =
+    Fallback<Fallback<Fallback<S, ByOption, G>, BySources<C>, G>, ByReport<C>, G>;
+
+impl<S, C, G> Fallbacks<S, C, G> {
+    #[inline]
+    pub(super) fn new(settings: S) -> Self {
+        Fallback(Fallback(Fallback(settings, PhantomData), PhantomData), PhantomData)
+    }
+
+    #[inline]
+    pub(super) fn into_settings(self) -> S {
+        self.0.0.0
+    }
+}
+
+impl<S, C, G> Deref for Fallback<S, C, G> {
+    type Target = S;
+
+    #[inline]
+    fn deref(&self) -> &S {
+        &self.0
+    }
+}
+
+/// [`Settings`], inside any number of [`Fallback`]s.
+pub trait HasSettings {
+    type Hooks;
+    type Timing;
+    type Hedging;
+    type Funding: Funding;
+
+    fn settings(&self) -> &SettingsOf<Self>;
+}
+
+pub(super) type SettingsOf<S> = Settings<
+    <S as HasSettings>::Hooks,
+    <S as HasSettings>::Timing,
+    <S as HasSettings>::Hedging,
+    <S as HasSettings>::Funding,
+>;
+
+impl<H, M, G, B: Funding> HasSettings for Settings<H, M, G, B> {
+    type Hooks = H;
+    type Timing = M;
+    type Hedging = G;
+    type Funding = B;
+
+    #[inline]
+    fn settings(&self) -> &Self {
+        self
+    }
+}
+
+impl<S: HasSettings, C, G> HasSettings for Fallback<S, C, G> {
+    type Hooks = S::Hooks;
+    type Timing = S::Timing;
+    type Hedging = S::Hedging;
+    type Funding = S::Funding;
+
+    #[inline]
+    fn settings(&self) -> &SettingsOf<S> {
+        self.0.settings()
+    }
+}
+
+impl<S: HasSettings, C: Fits, G> Fallback<S, C, G> {
+    /// See [`Schedule::retry`](super::Schedule::retry).
+    #[inline]
+    #[track_caller]
+    pub fn retry<T, E>(&self, attempt: impl FnMut() -> Result<T, E>) -> Result<T, E>
+    where
+        S: HasSettings<Hooks: Hooks<T, E>, Timing: Timing<T, E> + Blocking>,
+        G: Blocking,
+        C: Classifier<E>,
+    {
+        drive::blocking(&self.settings().judge::<T, E, C>(), attempt)
+    }
+}
+
+impl<S: HasSettings, C: Fits> Fallback<S, C, Unhedged> {
+    /// See [`Schedule::retry_async`](crate::Schedule::retry_async).
+    #[inline]
+    #[track_caller]
+    pub fn retry_async<T, E, F: Future<Output = Result<T, E>>>(
+        &self,
+        mut attempt: impl FnMut() -> F,
+    ) -> impl Future<Output = Result<T, E>>
+    where
+        S: HasSettings<Hooks: Hooks<T, E>, Timing: Timing<T, E>>,
+        C: Classifier<E>,
+    {
+        Retrying::new(self.settings().judge::<T, E, C>(), move |_| attempt())
+    }
+}

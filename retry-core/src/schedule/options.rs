@@ -1,0 +1,170 @@
+//! The options of a [`Schedule`].
+
+use super::{
+    AnyError, ByClosure, ByOption, Fallbacks, HintFrom, OnEvent, OnRetry, Schedule, Settings,
+    Timed, Until, When, WithProperties,
+};
+use crate::{Event, Properties, engine::Options};
+use core::time::Duration;
+
+impl<H, C, M, G, B> Schedule<H, C, M, G, B> {
+    /// Judges errors with a closure: true means transient, and false permanent. It judges a timeout's
+    /// error too.
+    ///
+    /// An error keeps its hint, and stays permanent if its [`Classify`](crate::Classify) or one of its
+    /// sources says so. Write the error's type on the closure.
+    ///
+    /// ```
+    /// # use std::io;
+    /// let schedule = semantic_retry::retry_policy!(immediate().max_retries(3))
+    ///     .schedule()
+    ///     .when(|error: &io::Error| error.kind() == io::ErrorKind::Interrupted);
+    /// assert!(schedule.retry(|| std::fs::read("no such file")).is_err());
+    /// ```
+    pub fn when<E, F: Fn(&E) -> bool>(
+        self,
+        is_transient: F,
+    ) -> Schedule<(H, When<F>), ByClosure<E>, M, G, B> {
+        self.hook(When(is_transient))
+    }
+
+    /// Takes every error as transient, other than one that is permanent. It knows the types that an
+    /// `anyhow::Error` would: built-in, derived and registered ones.
+    pub fn any_error(self) -> Schedule<(H, AnyError), ByOption, M, G, B> {
+        self.hook(AnyError)
+    }
+
+    /// Describes each failure, once, with a closure. The error's type then needs no `Classify`, as
+    /// with [`when`](Self::when).
+    ///
+    /// ```
+    /// use semantic_retry::{Prop, Properties, retry_policy};
+    ///
+    /// let schedule = retry_policy!(immediate().only_when(status_code >= 500).max_retries(3))
+    ///     .schedule()
+    ///     .with_properties(|status: &u16| Properties::new().with(Prop::STATUS_CODE, status));
+    /// let mut statuses = [503, 404, 200].into_iter();
+    /// assert_eq!(schedule.retry(|| Err::<(), _>(statuses.next().unwrap())), Err(404));
+    /// ```
+    pub fn with_properties<E, F>(
+        self,
+        describe: F,
+    ) -> Schedule<(H, WithProperties<F>), ByClosure<E>, M, G, B>
+    where
+        F: Fn(&E) -> Properties,
+    {
+        self.hook(WithProperties(describe))
+    }
+
+    /// Reads from each failure, once, how long the other side asked us to wait.
+    ///
+    /// The wait is the longer of the policy's and the hint, and a hint is spread upward by up to
+    /// 20% so that hinted clients do not wake together. A hint never adds a retry.
+    pub fn hint_from<E, F>(self, hint: F) -> Schedule<(H, HintFrom<F>), C, M, G, B>
+    where
+        F: Fn(&E) -> Option<Duration>,
+    {
+        self.hook(HintFrom(hint))
+    }
+
+    /// Polls: an `Ok` for which `is_ready` is false is retried too, whatever the filters say. If
+    /// the policy gives up on one, the error is [`NotReady`](crate::NotReady), converted.
+    ///
+    /// ```
+    /// # use std::io;
+    /// let schedule = semantic_retry::retry_policy!(immediate().max_retries(9))
+    ///     .schedule()
+    ///     .until(|percent: &u8| *percent == 100);
+    /// let mut progress = [10, 60, 100].into_iter();
+    /// assert_eq!(schedule.retry(|| io::Result::Ok(progress.next().unwrap()))?, 100);
+    /// # Ok::<(), io::Error>(())
+    /// ```
+    pub fn until<T, F: Fn(&T) -> bool>(self, is_ready: F) -> Schedule<(H, Until<F>), C, M, G, B> {
+        self.hook(Until(is_ready))
+    }
+
+    /// Starts the policy afresh after an attempt that lasted `healthy`: for reconnect loops. One
+    /// that hung until its timeout, or whose error shows that it made no connection, does not count.
+    pub fn reset_after(self, healthy: Duration) -> Self {
+        self.set(|options| options.reset_after = Some(healthy))
+    }
+
+    /// Cancels an async attempt after `limit`. That is a transient failure, whose error is
+    /// [`TimedOut`](crate::TimedOut), converted.
+    pub fn timeout(self, limit: Duration) -> Schedule<H, C, Timed, G, B> {
+        self.set(|options| options.timeout = Some(limit)).timed()
+    }
+
+    /// Ends an async call after `limit`. A running attempt is cancelled as by
+    /// [`timeout`](Self::timeout), and no wait starts that would not end in time, here or in the
+    /// layers inside.
+    pub fn deadline(self, limit: Duration) -> Schedule<H, C, Timed, G, B> {
+        self.set(|options| options.deadline = Some(limit)).timed()
+    }
+
+    /// Gives up at once on a hint that would stretch a wait past `longest`. The default is 60 s
+    /// where there is no `within` and no deadline; a hint that passes those always gives up.
+    ///
+    /// An endless policy never gives up for a hint. It waits at most `longest`, by default an hour.
+    pub fn max_hint(self, longest: Duration) -> Self {
+        self.set(|options| options.max_hint = Some(longest))
+    }
+
+    /// Waits as the policy says, whatever the other side asks.
+    pub fn ignore_hints(self) -> Self {
+        self.set(|options| options.ignore_hints = true)
+    }
+
+    /// Exempts this schedule from the adding up of nested retries: an enclosing layer does not cut
+    /// it short, and its own retries cut short no call inside it.
+    pub fn independent(self) -> Self {
+        self.set(|options| options.independent = true)
+    }
+
+    /// Pays for each retry from `budget`: a `&Budget` or an `Arc<Budget>`. An async call
+    /// then holds its last error through each wait.
+    #[cfg(feature = "std")]
+    pub fn with_budget<P: core::borrow::Borrow<crate::Budget>>(
+        self,
+        budget: P,
+    ) -> Schedule<H, C, M, G, super::WithBudget<P>> {
+        let Settings { policy, options, hooks, timing, hedging, .. } = self.0.into_settings();
+        let funding = super::WithBudget(budget);
+        Schedule(Fallbacks::new(Settings { policy, options, hooks, timing, hedging, funding }))
+    }
+
+    /// Calls `observer` with the error and the coming wait, before each retry.
+    pub fn on_retry<E, F: Fn(&E, Duration)>(
+        self,
+        observer: F,
+    ) -> Schedule<(H, OnRetry<F>), C, M, G, B> {
+        self.hook(OnRetry(observer))
+    }
+
+    /// Calls `observer` for every retry and every give-up.
+    pub fn on_event<F: Fn(&Event)>(self, observer: F) -> Schedule<(H, OnEvent<F>), C, M, G, B> {
+        self.hook(OnEvent(observer))
+    }
+
+    fn hook<N, C2>(self, next: N) -> Schedule<(H, N), C2, M, G, B> {
+        Schedule(Fallbacks::new(self.0.into_settings().and(next)))
+    }
+
+    fn set(self, change: impl FnOnce(&mut Options)) -> Self {
+        let mut settings = self.0.into_settings();
+        change(&mut settings.options);
+        Self(Fallbacks::new(settings))
+    }
+
+    fn timed(self) -> Schedule<H, C, Timed, G, B> {
+        let Settings { policy, options, hooks, hedging, funding, .. } = self.0.into_settings();
+        Schedule(Fallbacks::new(Settings {
+            policy,
+            options,
+            hooks,
+            timing: Timed,
+            hedging,
+            funding,
+        }))
+    }
+}

@@ -1,0 +1,20 @@
+//! What surrounds the running code: enclosing retry layers, scoped rules and a registry.
+#![cfg_attr(
+    not(all(feature = "rules", feature = "singleflight")),
+    allow(dead_code, unused_imports, reason = "the record has one shape for all features")
+)]
+
+pub(crate) mod advice;
+mod attach;
+pub(crate) mod frame;
+pub(crate) mod hosted;
+pub(crate) mod layers;
+pub(crate) mod ledger;
+#[cfg(feature = "rules")]
+mod overridden;
+mod overrides;
+
+pub use attach::{Scope, Scoped, with, with_async};
+#[cfg(feature = "rules")]
+pub use overridden::Overridden;
+pub use overrides::Override;
