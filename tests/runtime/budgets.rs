@@ -97,3 +97,25 @@ fn polls_and_conflicts_are_free() {
     clock.run(|| poll.retry(|| Ok::<_, Failure>(calls.next()))).unwrap_err();
     assert_eq!((calls.take(), budget.available()), (2 * 501, 100));
 }
+
+#[tokio::test]
+async fn a_skip_leaves_the_next_attempt_time_before_the_deadline() {
+    let (clock, budget) = (VirtualClock::new(), Budget::adaptive());
+    clock.run(|| drain(&budget));
+    let schedule = retry_policy!(periodic(5ms).max_retries(9)).schedule().with_budget(&budget);
+    let schedule = schedule.deadline(ms(100));
+    let attempt = async || Err::<(), _>((clock.sleep(ms(2)).await, Failure::Flaky).1);
+    assert_eq!(clock.run_async(schedule.retry_async(attempt)).await, Err(Failure::Flaky));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_hedge_that_succeeds_gets_its_token_back() {
+    let (hedge, budget) = (Hedge::after(secs(9)), Budget::adaptive());
+    let schedule = retry_policy!(periodic(1s).max_retries(1)).schedule().with_budget(&budget);
+    let schedule = schedule.hedged(&hedge);
+    for _ in 0..10 {
+        let calls = Calls::default();
+        schedule.retry_async(|| ready(calls.succeed_at(2))).await.unwrap();
+    }
+    assert_eq!((hedge.stats().issued, budget.available()), (10, 100));
+}

@@ -265,3 +265,10 @@ fn permanent_leaves_its_error_in_the_chain() {
         assert!(BoxError::from(error).is_permanent());
     }
 }
+
+#[cfg(feature = "anyhow")]
+#[test]
+fn a_shared_anyhow_error_is_seen_inside_another() {
+    let shared = std::sync::Arc::new(anyhow::Error::new(crate::failures::Failure::Fatal));
+    assert!(semantic_retry::Classify::is_permanent(&anyhow::anyhow!(shared)));
+}

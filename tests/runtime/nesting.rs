@@ -310,3 +310,24 @@ async fn a_call_that_is_cut_short_is_not_hedged_either() {
     ONCE_MORE.retry_async(|| hedged.retry_async(slow)).await.unwrap_err();
     assert_eq!((hedge.stats().issued, calls.take()), (1, 4 + 1));
 }
+
+#[test]
+fn an_inner_hint_gives_way_to_the_failures_own_and_is_forgotten_after_a_minute() {
+    let hinted = || Err::<(), _>((throttled(3600), Failure::Throttled(secs(1))).1);
+    assert_eq!(isolated(|| ONCE_MORE.retry(hinted)), [secs(1)]);
+
+    let clock = VirtualClock::new();
+    let days_later = || {
+        throttled(u64::MAX);
+        clock.advance(secs(3 * 86_400));
+        Err::<(), _>(Failure::Status(429))
+    };
+    clock.run(|| ONCE_MORE.retry(days_later)).unwrap_err();
+    assert_eq!(clock.sleeps(), [secs(1)]);
+}
+
+#[test]
+fn a_middle_layers_retries_leave_the_outer_one_no_more_cuts() {
+    let primary = || LAYER.retry(|| Err::<(), _>((fetch(DOWN), Failure::Flaky).1));
+    assert_eq!(in_a_retry(primary, || (primary(), fetch(1)).1), 2);
+}

@@ -256,7 +256,9 @@ async fn an_attempt_that_hung_until_its_timeout_was_not_healthy() {
 
 #[test]
 fn a_long_attempt_that_made_no_connection_does_not_start_the_policy_afresh() {
-    for (failure, expected) in [(Failure::Refused, 4), (Failure::Flaky, 50)] {
+    for (failure, expected) in
+        [(Failure::Refused, 4), (Failure::Flaky, 50), (Failure::Throttled(secs(1)), 50)]
+    {
         let (clock, calls) = (VirtualClock::new(), Calls::default());
         let schedule = retry_policy!(periodic(1s).max_retries(3)).schedule().reset_after(secs(60));
         let connect = || {
@@ -309,4 +311,37 @@ async fn a_closure_does_not_hide_what_an_error_says_of_itself() {
 
     let hinted = policy.schedule().when(|_: &Lost<'_>| true);
     assert!(isolated(|| hinted.retry(|| calls.fail(Lost(&false))))[0] >= secs(30));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_schedule_with_closures_is_kept_in_a_struct() {
+    use semantic_retry::{BoxedSchedule, Budget, Hedge};
+    use std::sync::Arc;
+    struct Client {
+        plain: BoxedSchedule<u16>,
+        poll: BoxedSchedule<Failure, u32>,
+        hedged: BoxedSchedule<Failure>,
+    }
+    let (policy, retries) = (retry_policy!(immediate().max_retries(3)), Arc::new(Calls::default()));
+    let (counter, hedge) = (Arc::clone(&retries), Arc::new(Hedge::after(secs(1))));
+    let client = Client {
+        plain: (policy.schedule().when(|status: &u16| *status >= 500))
+            .on_retry(move |_: &u16, _| _ = counter.next())
+            .with_budget(Arc::new(Budget::new(0.0, 4)))
+            .boxed(),
+        poll: policy.schedule().until(|n: &u32| *n == 3).boxed(),
+        hedged: policy.schedule().hedged(Arc::clone(&hedge)).deadline(secs(5)).boxed(),
+    };
+    assert_eq!((client.plain.retry(|| Err::<(), _>(404)), retries.take()), (Err(404), 0));
+    assert_eq!((client.plain.retry(|| Err::<&str, _>(503)), retries.take()), (Err(503), 3));
+    let spawned =
+        tokio::spawn(async move { client.plain.retry_async(async || Err::<(), _>(503)).await });
+    assert_eq!((spawned.await.unwrap(), retries.take()), (Err(503), 1), "the budget's last token");
+
+    let polls = Calls::default();
+    assert_eq!(client.poll.retry(|| Ok(polls.next())), Ok(3));
+    let hung = client.hedged.retry_async(std::future::pending::<Result<(), _>>).await;
+    assert_eq!((hung, hedge.stats().issued), (Err(Failure::Slow), 1));
+    let blocking = std::panic::AssertUnwindSafe(|| client.hedged.retry(|| Ok(())));
+    assert!(std::panic::catch_unwind(blocking).is_err());
 }

@@ -62,7 +62,7 @@ fn warn_of_narrow_reach(rules: &Rules, when: &Predicate) {
     if needs_operation {
         warning(
             "schedules and `rerun` functions have no verb or URI, so they keep retrying; \
-             to stop one, halt `--when 'function == NAME'`",
+             to stop a function, halt `--when 'function == NAME'`",
         );
     }
 }

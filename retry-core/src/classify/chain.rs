@@ -83,6 +83,8 @@ fn known_type(link: Link<'_>) -> Option<&dyn Classify> {
     }
     registry::registered(link)
         .or_else(|| cast::<PermanentLink>(link))
+        .or_else(|| cast::<super::TimedOut>(link))
+        .or_else(|| cast::<super::NotReady>(link))
         .or_else(|| foreign::known_type(link))
 }
 

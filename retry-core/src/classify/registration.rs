@@ -63,18 +63,13 @@ impl Registration {
     }
 
     /// For an error whose `Classify` also answers for its sources.
+    #[cfg(any(feature = "http", feature = "sqlx"))]
     pub(super) const fn error<T: Classify + Error + 'static>() -> Self {
         Self::new::<T>(cast::<T>)
     }
-
-    /// For a type whose `Classify` walks its own source chain. To find it again as the first link
-    /// of that chain would recurse for ever.
-    pub(super) const fn value_only<T: Classify + 'static>() -> Self {
-        Self::new::<T>(|_| None)
-    }
 }
 
-fn in_value<T: Classify + 'static>(value: &dyn Any) -> Option<&dyn Classify> {
+pub(super) fn in_value<T: Classify + 'static>(value: &dyn Any) -> Option<&dyn Classify> {
     let found: &T = value
         .downcast_ref()
         .or_else(|| value.downcast_ref::<Box<T>>().map(Box::as_ref))

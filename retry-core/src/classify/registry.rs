@@ -1,7 +1,10 @@
 //! The list of all types whose `Classify` can be found at run time, and the search of it.
 
 use super::{
-    Classify, NotReady, Permanent, TimedOut, chain::Link, foreign, registration::Registration,
+    Classify, NotReady, Permanent, TimedOut,
+    chain::Link,
+    foreign,
+    registration::{Registration, in_value},
 };
 use crate::Properties;
 use alloc::{boxed::Box, rc::Rc, sync::Arc};
@@ -9,33 +12,37 @@ use core::{any::Any, error::Error};
 
 inventory::collect!(Registration);
 
-const BUILT_IN: &[Registration] = &[
-    Registration::error::<TimedOut>(),
-    Registration::error::<NotReady>(),
-    #[cfg(feature = "std")]
-    Registration::value_only::<std::io::Error>(),
-    Registration::value_only::<Permanent>(),
-    Registration::value_only::<Properties>(),
-    Registration::value_only::<Box<dyn Error>>(),
-    Registration::value_only::<Box<dyn Error + Send>>(),
-    Registration::value_only::<Box<dyn Error + Send + Sync>>(),
-    Registration::value_only::<Arc<dyn Error>>(),
-    Registration::value_only::<Arc<dyn Error + Send + Sync>>(),
-    Registration::value_only::<Rc<dyn Error>>(),
-    #[cfg(feature = "anyhow")]
-    Registration::value_only::<anyhow::Error>(),
-];
-
 /// `error`'s own `Classify`, if its type is built in or registered, or is a pointer to such a type.
 pub(crate) fn built_in(error: &dyn Any) -> Option<&dyn Classify> {
-    all().find_map(|registration| (registration.in_value)(error))
+    // A chain's walk knows these types itself. In a list of their own, a program that never asks
+    // for a bare value does not link them.
+    const AS_VALUES: &[fn(&dyn Any) -> Option<&dyn Classify>] = &[
+        in_value::<TimedOut>,
+        in_value::<NotReady>,
+        in_value::<Permanent>,
+        in_value::<Properties>,
+        in_value::<Box<dyn Error>>,
+        in_value::<Box<dyn Error + Send>>,
+        in_value::<Box<dyn Error + Send + Sync>>,
+        in_value::<Arc<dyn Error>>,
+        in_value::<Arc<dyn Error + Send + Sync>>,
+        in_value::<Rc<dyn Error>>,
+        #[cfg(feature = "std")]
+        in_value::<std::io::Error>,
+        #[cfg(feature = "anyhow")]
+        in_value::<anyhow::Error>,
+        #[cfg(feature = "reqwest")]
+        in_value::<reqwest_middleware::Error>,
+    ];
+    let mut all = AS_VALUES.iter().chain(registrations().map(|it| &it.in_value));
+    all.find_map(|downcast| downcast(error))
 }
 
 /// The `Classify` of one link of a source chain, if it answers for the rest of the chain too.
 pub(super) fn registered(link: Link<'_>) -> Option<&dyn Classify> {
-    all().find_map(|registration| (registration.in_link)(link))
+    registrations().find_map(|registration| (registration.in_link)(link))
 }
 
-fn all() -> impl Iterator<Item = &'static Registration> {
-    BUILT_IN.iter().chain(foreign::BUILT_IN).chain(inventory::iter::<Registration>)
+fn registrations() -> impl Iterator<Item = &'static Registration> {
+    foreign::BUILT_IN.iter().chain(inventory::iter::<Registration>)
 }

@@ -26,9 +26,8 @@ forward_classify! {
 fn chain_of_anyhow(error: &anyhow::Error) -> Chain<'_> {
     use core::ptr;
     // What is left of a singleflight's shared error after `anyhow!(error)`.
-    if let Some(shared) =
-        error.downcast_ref::<Arc<anyhow::Error>>().filter(|_| error.source().is_none())
-    {
+    let shared = error.downcast_ref::<Arc<anyhow::Error>>();
+    if let Some(shared) = shared.filter(|it| ptr::addr_eq(error.root_cause(), *it)) {
         return chain_of_anyhow(shared);
     }
     let boxed = error.downcast_ref::<Box<dyn Error + Send + Sync>>();

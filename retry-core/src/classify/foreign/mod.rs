@@ -26,8 +26,6 @@ pub(super) const BUILT_IN: &[Registration] = &[
     Registration::error::<StatusError>(),
     #[cfg(feature = "reqwest")]
     Registration::error::<::reqwest::Error>(),
-    #[cfg(feature = "reqwest")]
-    Registration::value_only::<reqwest_middleware::Error>(),
     #[cfg(feature = "tonic")]
     Registration::error::<::tonic::Status>(),
     #[cfg(feature = "sqlx")]
