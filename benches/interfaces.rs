@@ -1,9 +1,8 @@
 //! Each way of making and running a policy: at the usual size and at ten times it, on one thread and
 //! with a second one doing the same.
 
-mod support;
-
 use backon::{BlockingRetryable, ConstantBuilder};
+use bench_support::{header, race, repeat, row, show};
 use semantic_retry::{
     Budget, Operation, Policy, Predicate, Prop, Properties, Registry, retry, retry_policy,
 };
@@ -14,7 +13,6 @@ use std::{
     thread,
     time::Duration,
 };
-use support::{header, race, repeat, row, show};
 
 const USUAL: &str =
     "exponential(200ms).clamp(100ms, 5s).with_jitter(15%).only_when(transient).max_retries(5)";

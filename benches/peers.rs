@@ -3,9 +3,8 @@
 //! Each contestant follows `exponential(200ms).clamp(100ms, 5s).with_jitter(15%).max_retries(5)`,
 //! or the nearest that its library can say, inside a function that is not inlined.
 
-mod support;
-
-use backon::{BackoffBuilder, BlockingRetryable, ExponentialBuilder, Retryable};
+use backon::{BackoffBuilder, BlockingRetryable, ConstantBuilder, ExponentialBuilder, Retryable};
+use bench_support::{header, race, repeat, row, show};
 use semantic_retry::{Policy, retry_policy};
 use std::{
     hint::black_box,
@@ -13,7 +12,6 @@ use std::{
     task::{Context, Poll, Waker},
     time::Duration,
 };
-use support::{header, race, repeat, row, show};
 
 type Reply = Result<u64, &'static str>;
 
@@ -152,6 +150,56 @@ mod asynchronous {
     }
 }
 
+/// Calls that fail `FAILURES` times and then succeed, with zero waits and no rule, halt or observer.
+mod failing {
+    use super::*;
+
+    pub const FAILURES: u32 = 100;
+    static IMMEDIATE: Policy = retry_policy!(immediate().max_retries(100));
+
+    #[inline(always)]
+    fn attempt(failures_left: &mut u32) -> Reply {
+        let Some(left) = black_box(*failures_left).checked_sub(1) else { return Ok(1) };
+        *failures_left = left;
+        Err("failed")
+    }
+
+    #[inline(never)]
+    #[semantic_retry::retry(policy = "immediate().max_retries(100)", rerun)]
+    pub fn rerun(failures: &mut u32) -> Reply {
+        attempt(failures)
+    }
+
+    #[inline(never)]
+    pub fn schedule(failures: &mut u32) -> Reply {
+        IMMEDIATE.retry(|| attempt(failures))
+    }
+
+    #[inline(never)]
+    pub fn backon(failures: &mut u32) -> Reply {
+        let backoff = ConstantBuilder::new().with_delay(Duration::ZERO).with_max_times(100);
+        BlockingRetryable::retry(|| attempt(failures), backoff).call()
+    }
+
+    #[inline(never)]
+    pub fn by_hand(failures: &mut u32) -> Reply {
+        let mut retries = 0;
+        loop {
+            match attempt(failures) {
+                Err(_) if retries < 100 => retries += 1,
+                done => return done,
+            }
+        }
+    }
+}
+
+/// Adds up waits as a caller's `for` loop does: the iterator's type is known, so each library is
+/// inlined as far as it allows another crate to.
+#[inline(never)]
+fn total<I: Iterator<Item = Duration>>(waits: impl FnOnce() -> I) -> Duration {
+    waits().sum()
+}
+
 /// Polls a future that the optimiser must take as it finds it in memory, as an executor does.
 #[inline(always)]
 fn finish(future: impl Future<Output = Reply>) -> u64 {
@@ -233,11 +281,21 @@ fn main() {
     report("blocking, first attempt succeeds", &race(blocking), 2, Some("backon"), show);
     report("bytes added to the future", &all_async!(bytes), 3, None, |bytes| bytes.to_string());
 
-    let total = |waits: &mut dyn Iterator<Item = Duration>| waits.map(black_box).count();
+    macro_rules! failed {
+        ($name:literal, $function:path) => {
+            repeat($name, || $function(&mut black_box(failing::FAILURES)).unwrap())
+        };
+    }
+    let mut failures = race(each!(failed: "`rerun`" failing::rerun, "`retry`" failing::schedule,
+        "backon" failing::backon, "" failing::by_hand));
+    failures.iter_mut().for_each(|(_, nanos)| *nanos /= f64::from(failing::FAILURES));
+    report("one failure decided", &failures, 1, None, show);
+
+    // Both policies are hidden behind a reference, so that neither is copied or folded away.
     let waits = race(vec![
-        repeat("`delays`", || total(&mut black_box(&POLICY).delays())),
-        repeat("backon", || total(&mut black_box(BACKON).build())),
-        repeat("", || total(&mut (0..black_box(5)).map(hand_written_wait))),
+        repeat("`delays`", || total(|| black_box(&POLICY).delays())),
+        repeat("backon", || total(|| black_box(&BACKON).build())),
+        repeat("", || total(|| (0..black_box(5)).map(hand_written_wait))),
     ]);
     report("five waits computed", &waits, 1, None, show);
     report("allocations on success", &all_async!(allocations), 3, None, |count| count.to_string());

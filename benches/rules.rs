@@ -1,13 +1,9 @@
 //! Choosing among many rules, and loading them.
 
-#[path = "../tests/support/folder.rs"]
-mod folder;
-mod support;
-
-use folder::{Folder, many_rules};
+use bench_support::{header, race, repeat, row, show};
 use semantic_retry::{NamedPolicy, Policy, Properties, Registry, Source};
 use std::{hint::black_box, time::Instant};
-use support::{header, race, repeat, row, show};
+use test_support::folder::{Folder, many_rules};
 
 const SIZES: [u32; 3] = [10, 100, 1000];
 const URI: &str = "https://host-0.example.com/service-0/items?page=2";

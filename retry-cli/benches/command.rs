@@ -1,18 +1,13 @@
 //! How long each command takes, and how soon an edit reaches a running process.
 
-#[path = "../../tests/support/folder.rs"]
-mod folder;
-#[path = "../../benches/support/mod.rs"]
-mod support;
-
-use folder::{Folder, eventually, many_rules};
+use bench_support::{header, row, show};
 use semantic_retry::{Registry, Source};
 use std::{
     process::Command,
     thread,
     time::{Duration, Instant},
 };
-use support::{header, row, show};
+use test_support::folder::{Folder, eventually, many_rules};
 
 /// In an order that leaves the store as it was.
 const COMMANDS: [&str; 11] = [

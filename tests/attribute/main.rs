@@ -7,9 +7,6 @@
     reason = "true of these small bodies, with or without the attribute"
 )]
 
-#[path = "../support/failures.rs"]
-mod failures;
-
 mod arguments;
 mod hygiene;
 mod keys;
@@ -17,3 +14,5 @@ mod overrides;
 mod returned;
 mod signatures;
 mod stacked;
+
+use test_support::failures;

@@ -1,9 +1,7 @@
 //! Hedging and singleflight, through the public API.
 #![cfg(feature = "tokio")]
 
-#[cfg(feature = "manifest")]
-#[path = "../support/folder.rs"]
-mod folder;
+mod budget;
 mod hedge_alone;
 #[cfg(feature = "macros")]
 mod hedge_attribute;
@@ -14,3 +12,6 @@ mod hedge_scheduled;
 mod script;
 mod singleflight;
 mod singleflight_stress;
+
+#[cfg(feature = "manifest")]
+use test_support::folder;

@@ -1,10 +1,5 @@
 //! Policies, predicates, their syntax and the checker: everything that needs no clock.
 
-#[path = "../support/failures.rs"]
-mod failures;
-#[path = "../support/generate.rs"]
-mod generate;
-
 mod corpus;
 mod faults;
 mod findings;
@@ -12,3 +7,5 @@ mod holes;
 mod predicates;
 mod properties;
 mod waits;
+
+use test_support::{failures, generate};

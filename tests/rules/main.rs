@@ -1,10 +1,6 @@
 //! Rules from files: the manifest, the store, the watcher and `include_rules!`.
 
 mod braking;
-#[path = "../support/folder.rs"]
-mod folder;
-#[path = "../support/generate.rs"]
-mod generate;
 mod halts;
 mod hosts;
 mod manifest;
@@ -14,6 +10,7 @@ mod watch;
 
 use semantic_retry::{Operation, Properties, Reason, Registry, testing::VirtualClock};
 use std::sync::Mutex;
+use test_support::{folder, generate};
 
 fn fixture(name: &str) -> String {
     format!("{}/tests/rules/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))

@@ -1,8 +1,5 @@
 //! Schedules, managed operations, rules and scopes, on virtual time.
 
-#[path = "../support/failures.rs"]
-mod failures;
-
 mod advice;
 mod allocations;
 mod budgets;
@@ -19,6 +16,7 @@ mod scopes;
 
 use semantic_retry::{Registry, testing::VirtualClock};
 use std::time::Duration;
+use test_support::failures;
 
 /// Runs `code` with a registry and a clock of its own, and gives the waits that it made.
 fn isolated<R>(code: impl FnOnce() -> R) -> Vec<Duration> {

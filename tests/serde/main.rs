@@ -2,5 +2,5 @@
 
 mod conformance;
 mod form;
-#[path = "../support/generate.rs"]
-mod generate;
+
+use test_support::generate;

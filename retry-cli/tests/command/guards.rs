@@ -1,6 +1,6 @@
 //! A halt is written whenever it can work, and refused when it cannot. No manifest is written.
 
-use crate::{MANIFEST, create, folder::Folder, with_manifest};
+use crate::{MANIFEST, Run, create, folder::Folder, with_manifest};
 use semantic_retry::{Policy, Registry, Source};
 
 const RULES_ONLY: &str = "# Why it is so.\nretryPolicyDefaults:\n  prod:\n    a: { priority: 1, predicate: true, policy: never }\n";

@@ -1,6 +1,6 @@
 //! The command, as a process of its own, governs an operation that is running in this one.
 
-use crate::{folder::eventually, with_manifest};
+use crate::{Run, folder::eventually, with_manifest};
 use semantic_retry::{Event, Operation, Policy, Reason, Registry, Source};
 use std::{
     fs, io,

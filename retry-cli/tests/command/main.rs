@@ -1,15 +1,13 @@
 //! The real command, on real files.
 
-#[path = "../../../tests/support/folder.rs"]
-mod folder;
 mod guards;
 mod live;
 mod reading;
 mod store;
 
-use folder::Folder;
 use serde_json::Value as Json;
 use std::process::{Command, Stdio};
+use test_support::folder::{self, Folder};
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_retry-policy");
 const MANIFEST: &str = include_str!("../../../docs/golem.yaml");
@@ -30,7 +28,17 @@ fn finish(command: &mut Command) -> (Option<i32>, String) {
     (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }
 
-impl Folder {
+/// Runs the command with a folder as its working directory.
+trait Run {
+    fn start(&self, program: &str) -> Command;
+    fn expect(&self, arguments: &[&str], code: i32, text: &str) -> String;
+    fn stdout(&self, arguments: &[&str]) -> String;
+    fn json(&self, arguments: &[&str]) -> Json;
+    /// Each rule as `name/tier`, in order.
+    fn listed(&self) -> Vec<String>;
+}
+
+impl Run for Folder {
     fn start(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.0).stdin(Stdio::null()).env("RETRY_POLICY_STORE", "store.yaml");
@@ -60,7 +68,6 @@ impl Folder {
         serde_json::from_str(&self.stdout(&[&["--format", "json"], arguments].concat())).unwrap()
     }
 
-    /// Each rule as `name/tier`, in order.
     #[track_caller]
     fn listed(&self) -> Vec<String> {
         let text = |value: &Json| value.as_str().unwrap().to_owned();

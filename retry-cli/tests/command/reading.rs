@@ -1,6 +1,6 @@
 //! The commands that only read.
 
-use crate::{MANIFEST, folder::Folder, with_manifest};
+use crate::{MANIFEST, Run, folder::Folder, with_manifest};
 use serde_json::json;
 
 const SPELLINGS: &str = include_str!("../../../tests/rules/fixtures/spellings.yaml");

@@ -1,6 +1,6 @@
 //! The commands that write.
 
-use crate::{MANIFEST, PROGRAM, create, finish, folder::many_rules, with_manifest};
+use crate::{MANIFEST, PROGRAM, Run, create, finish, folder::many_rules, with_manifest};
 use semantic_retry::{Registry, Source};
 use serde_json::json;
 use std::{fs, process::Stdio, thread, time::Instant};

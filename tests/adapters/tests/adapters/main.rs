@@ -2,7 +2,6 @@
 
 mod bodies;
 mod budget;
-mod budget_loom;
 mod classify;
 mod grpc;
 mod hedging;

@@ -1,6 +1,6 @@
 //! A transaction of one statement, on the server that `DATABASE_URL` names.
 
-use crate::support::{header, race, repeat, row, show};
+use bench_support::{header, race, repeat, row, show};
 use futures_util::future::join_all;
 use semantic_retry::sqlx::{TransactionError, Transactions};
 use sqlx::{Executor, PgPool};

@@ -1,9 +1,7 @@
 //! What reaches a failing server, with three retries allowed. Waits pass on Tokio's paused clock.
 
-use crate::{
-    stubs::{answering, builder, reqwest_retry},
-    support::{header, row},
-};
+use crate::stubs::{answering, builder, reqwest_retry};
+use bench_support::{header, row};
 use reqwest_middleware::ClientBuilder;
 use semantic_retry::reqwest::RetryMiddleware;
 use std::sync::{Arc, Mutex};

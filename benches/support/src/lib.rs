@@ -1,5 +1,4 @@
 //! Times contestants side by side, and prints Markdown tables.
-#![allow(dead_code, reason = "each benchmark uses a part")]
 
 use std::time::{Duration, Instant};
 

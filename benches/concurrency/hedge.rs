@@ -3,8 +3,6 @@
 //! Latencies are simulated on Tokio's paused clock, so the first two tables are the same on any machine.
 
 mod contention;
-#[path = "../../support/mod.rs"]
-mod support;
 
 use contention::{BATCH, compare, on_threads, runtime};
 use semantic_retry::Hedge;
@@ -86,7 +84,7 @@ async fn through(service: &mut impl Service<(), Response = (), Error = tower::Bo
 }
 
 fn row(label: &str, cells: Vec<String>) {
-    support::row(&[vec![label.to_owned()], cells].concat());
+    bench_support::row(&[vec![label.to_owned()], cells].concat());
 }
 
 async fn tails() {
@@ -98,12 +96,12 @@ async fn tails() {
         tower::hedge::Hedge::new(service, EveryRequest, 100, 0.95, Duration::from_secs(10));
     let mut tower = async || through(&mut tower).await;
 
-    support::header(&["97% near 10 ms, 3% at 200 ms", "p50", "p99", "p99.9", "added load"]);
+    bench_support::header(&["97% near 10 ms, 3% at 200 ms", "p50", "p99", "p99.9", "added load"]);
     row("no hedging", backend.measure(10.0, CALLS, async || backend.clone().attempt().await).await);
     row("semantic-retry", backend.measure(10.0, CALLS, &mut ours).await);
     row("tower", backend.measure(10.0, CALLS, &mut tower).await);
 
-    support::header(&["Then every call", "p50", "p99", "p99.9", "added load", "delay after"]);
+    bench_support::header(&["Then every call", "p50", "p99", "p99.9", "added load", "delay after"]);
     let phases = [
         ("near 100 ms, the first 100", 100.0, 100),
         ("near 100 ms, the next 1,000", 100.0, 1000),
@@ -163,15 +161,15 @@ fn floor() {
         on_threads("the attempt alone", 1, || (), async |(), _| quick(1).await),
         on_threads("with a Tokio timer and two clock reads", 1, || (), timed),
     ];
-    support::header(&["Pending once, without a hedge", "time"]);
-    for (name, nanos) in support::race(contestants) {
-        row(name, vec![support::show(nanos / f64::from(BATCH))]);
+    bench_support::header(&["Pending once, without a hedge", "time"]);
+    for (name, nanos) in bench_support::race(contestants) {
+        row(name, vec![bench_support::show(nanos / f64::from(BATCH))]);
     }
 }
 
 fn main() {
     runtime(true).block_on(tails());
-    support::header(&["A call that is not hedged", "semantic-retry", "tower", "ratio"]);
+    bench_support::header(&["A call that is not hedged", "semantic-retry", "tower", "ratio"]);
     cost("ready at once", 1, 0);
     cost("pending once", 1, 1);
     cost("pending once, two threads", 2, 1);

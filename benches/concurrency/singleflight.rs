@@ -2,8 +2,6 @@
 
 mod contenders;
 mod contention;
-#[path = "../../support/mod.rs"]
-mod support;
 
 use contenders::{Contender, NAMES, each};
 use contention::{BATCH, compare, on_threads};
@@ -48,12 +46,12 @@ fn calls_made<C: Contender>() -> String {
     crowd(&C::default(), 1).to_string()
 }
 
-fn crowded<C: Contender>(keys: u64) -> support::Contestant<'static> {
+fn crowded<C: Contender>(keys: u64) -> bench_support::Contestant<'static> {
     let flights = C::default();
-    support::repeat("", move || crowd(&flights, keys))
+    bench_support::repeat("", move || crowd(&flights, keys))
 }
 
-fn one_by_one<C: Contender>(threads: u64, keys: u64) -> support::Contestant<'static> {
+fn one_by_one<C: Contender>(threads: u64, keys: u64) -> bench_support::Contestant<'static> {
     let flights = C::default();
     on_threads(
         "",
@@ -64,11 +62,12 @@ fn one_by_one<C: Contender>(threads: u64, keys: u64) -> support::Contestant<'sta
 }
 
 fn main() {
-    let row = |label: &str, cells: Vec<String>| support::row(&[vec![label.into()], cells].concat());
-    support::header(&[&[""][..], &NAMES].concat());
+    let row =
+        |label: &str, cells: Vec<String>| bench_support::row(&[vec![label.into()], cells].concat());
+    bench_support::header(&[&[""][..], &NAMES].concat());
     row("calls made for 1,000 callers of one key", each!(calls_made()));
 
-    support::header(&[&["Cost per caller"][..], &NAMES, &["ratio"]].concat());
+    bench_support::header(&[&["Cost per caller"][..], &NAMES, &["ratio"]].concat());
     compare("one at a time, one key", BATCH, each!(one_by_one(1, 1)));
     compare("one at a time, new keys", BATCH, each!(one_by_one(1, u64::MAX)));
     compare("1,000 at once, one key", CALLERS, each!(crowded(1)));
@@ -76,9 +75,9 @@ fn main() {
     compare("two threads, one key", BATCH, each!(one_by_one(2, 1)));
     compare("two threads, new keys", BATCH, each!(one_by_one(2, u64::MAX)));
 
-    let floor = support::race(vec![crowded::<Unshared>(1)])[0].1 / f64::from(CALLERS);
+    let floor = bench_support::race(vec![crowded::<Unshared>(1)])[0].1 / f64::from(CALLERS);
     println!(
         "\nOf each figure for 1,000 at once, the callers themselves take {}.",
-        support::show(floor)
+        bench_support::show(floor)
     );
 }

@@ -1,6 +1,6 @@
 //! Calls saved and load sent in bad weather, by our default budget and by the peers' throttles:
 //!
-//! `cargo bench -p semantic-retry-adapter-tests --bench weather`
+//! `cargo bench --workspace --bench weather`
 //!
 //! Time is paused and jitter is seeded, so every machine prints the same figures.
 

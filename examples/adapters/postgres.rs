@@ -1,6 +1,6 @@
 //! Serializable transactions that conflict, and all commit.
 //!
-//! `.ci/postgres cargo run -p semantic-retry-adapter-tests --example postgres`, or set
+//! `.ci/postgres cargo run -p semantic-retry-examples --example postgres`, or set
 //! `DATABASE_URL`. It makes the table `example_tickets`, and drops it again.
 
 use futures_util::future::try_join_all;

@@ -1,14 +1,12 @@
 //! The adapters beside reqwest-retry and tower's retry, over stub transports:
 //!
-//! `cargo bench -p semantic-retry-adapter-tests`
+//! `cargo bench --workspace --bench adapters`
 //!
 //! Under `.ci/postgres`, it also times a transaction on a real server.
 
 mod load;
 mod stubs;
 mod success;
-#[path = "../../../../benches/support/mod.rs"]
-mod support;
 mod transaction;
 
 fn main() {

@@ -2,8 +2,6 @@
 //! allocations slows them.
 
 mod contenders;
-#[path = "../../support/mod.rs"]
-mod support;
 
 use contenders::{Contender, NAMES, each};
 use std::{
@@ -25,8 +23,9 @@ fn held<C: Contender>(finish: bool) -> String {
 }
 
 fn main() {
-    let row = |label: &str, cells: Vec<String>| support::row(&[vec![label.into()], cells].concat());
-    support::header(&[&[""][..], &NAMES].concat());
+    let row =
+        |label: &str, cells: Vec<String>| bench_support::row(&[vec![label.into()], cells].concat());
+    bench_support::header(&[&[""][..], &NAMES].concat());
     row("heap held after a million keys", each!(held(true)));
     row("heap held after a million cancelled keys", each!(held(false)));
 }

@@ -1,6 +1,6 @@
 //! hyper's client under the tower layer, with a timeout for each attempt and a hedge for reads.
 //!
-//! `cargo run -p semantic-retry-adapter-tests --example tower`
+//! `cargo run -p semantic-retry-examples --example tower`
 
 use hyper_util::{client::legacy::Client, rt::TokioExecutor};
 use semantic_retry::{Hedge, tower::RetryLayer};

@@ -1,5 +1,4 @@
 //! Errors and small helpers that several test binaries share.
-#![allow(dead_code, reason = "each test binary uses a part")]
 
 use semantic_retry::{Classify, NotReady, TimedOut};
 use std::{

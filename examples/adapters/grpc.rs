@@ -1,6 +1,6 @@
 //! A generated gRPC client that outlasts an unavailable server, and honours its pushback.
 //!
-//! `cargo run -p semantic-retry-adapter-tests --example grpc`
+//! `cargo run -p semantic-retry-examples --example grpc`
 
 use semantic_retry::tonic::RetryChannel;
 use semantic_retry_adapter_tests::grpc::{Answer, Server};

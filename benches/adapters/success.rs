@@ -1,9 +1,7 @@
 //! The time that each adapter adds to a call that succeeds.
 
-use crate::{
-    stubs::{Floor, ThreeRetries, answering, builder, now, reqwest_retry},
-    support::{Contestant, header, race, row, show},
-};
+use crate::stubs::{Floor, ThreeRetries, answering, builder, now, reqwest_retry};
+use bench_support::{Contestant, header, race, row, show};
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, Method};
 use http_body_util::{BodyExt, Full};

@@ -1,6 +1,6 @@
 //! An API client whose POSTs are rate limited.
 //!
-//! `cargo run -p semantic-retry-adapter-tests --example http`
+//! `cargo run -p semantic-retry-examples --example http`
 
 use reqwest_middleware::{ClientBuilder, ClientWithMiddleware};
 use semantic_retry::{

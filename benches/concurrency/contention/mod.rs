@@ -1,6 +1,6 @@
 //! Contestants that run on Tokio, on one thread or on several at once.
 
-use crate::support::{self, Contestant};
+use bench_support::Contestant;
 use std::{hint::black_box, sync::Barrier, thread};
 use tokio::runtime::{Builder, Runtime};
 
@@ -43,10 +43,10 @@ pub fn on_threads<'a, S: Send + 'a, R>(
 /// Prints a row: the time of each contestant for each of its `calls`, and the first's share of the best other.
 pub fn compare(case: &str, calls: u32, contestants: Vec<Contestant<'_>>) {
     let times: Vec<_> =
-        support::race(contestants).iter().map(|it| it.1 / f64::from(calls)).collect();
+        bench_support::race(contestants).iter().map(|it| it.1 / f64::from(calls)).collect();
     let best_peer = times[1..].iter().copied().fold(f64::INFINITY, f64::min);
     let mut cells = vec![case.to_owned()];
-    cells.extend(times.iter().copied().map(support::show));
+    cells.extend(times.iter().copied().map(bench_support::show));
     cells.push(format!("{:.2}", times[0] / best_peer));
-    support::row(&cells);
+    bench_support::row(&cells);
 }

@@ -1,5 +1,4 @@
 //! Seeded random policies, predicates and failures, for property tests.
-#![allow(dead_code, reason = "each test binary uses a part")]
 
 use fastrand::Rng;
 use semantic_retry::{NamedPolicy, Policy, Predicate, Prop, Properties, Value};

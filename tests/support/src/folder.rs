@@ -1,5 +1,4 @@
 //! A scratch folder, for tests and benchmarks of files.
-#![allow(dead_code, reason = "each binary uses a part")]
 
 use std::{
     env, fs,
@@ -14,6 +13,7 @@ use std::{
 pub struct Folder(pub PathBuf);
 
 impl Folder {
+    #[expect(clippy::new_without_default, reason = "it writes to the disk")]
     pub fn new() -> Self {
         static COUNT: AtomicU32 = AtomicU32::new(0);
         let number = COUNT.fetch_add(1, Ordering::Relaxed);
