@@ -1,18 +1,18 @@
-//! Two threads that share budgets.
+//! Threads that share a budget.
 //!
-//! They go through a long row of budgets in the same order. The thread behind is refused its retries,
-//! so it catches up, and the two keep meeting at the same budget.
+//! Two threads would seldom meet at a single token, so they compete for many. A token that is spent
+//! twice, the last or any other, shows in the total.
 
 use semantic_retry::{Budget, Policy};
-use std::{sync::Barrier, thread};
+use std::{iter, sync::Barrier, thread};
 
-const BUDGETS: usize = 10_000;
+const THREADS: usize = 4;
 
-/// Makes a call that always fails and may retry once, and gives the retries that it made.
-fn retries(budget: &Budget) -> u32 {
-    let schedule = Policy::immediate().max_retries(1).schedule().any_error().with_budget(budget);
+/// Makes a call that always fails, and gives the retries that it made.
+fn retries(budget: &Budget, allowed: u32) -> u32 {
+    let policy = Policy::immediate().max_retries(allowed);
     let mut attempts = 0;
-    let outcome = schedule.retry(|| {
+    let outcome = policy.schedule().any_error().with_budget(budget).retry(|| {
         attempts += 1;
         Err::<(), _>("down")
     });
@@ -20,33 +20,32 @@ fn retries(budget: &Budget) -> u32 {
     attempts - 1
 }
 
-/// Each thread makes one call on each budget. Gives the retries that each budget paid for.
-fn race(budgets: &[Budget]) -> Vec<u32> {
-    let start = Barrier::new(2);
-    let calls = || {
+/// Runs `work` on all threads at once, and adds up their results.
+fn race(work: impl Fn() -> u32 + Sync) -> u32 {
+    let start = Barrier::new(THREADS);
+    let run = || {
         start.wait();
-        budgets.iter().map(retries).collect::<Vec<_>>()
+        work()
     };
-    thread::scope(|threads| {
-        let other = threads.spawn(calls);
-        calls().into_iter().zip(other.join().unwrap()).map(|(ours, theirs)| ours + theirs).collect()
+    thread::scope(|scope| {
+        let threads = [(); THREADS].map(|()| scope.spawn(run));
+        threads.into_iter().map(|thread| thread.join().unwrap()).sum()
     })
 }
 
 #[test]
-fn one_thread_gets_the_last_token() {
-    let budgets: Vec<_> = (0..BUDGETS).map(|_| Budget::new(0.0, 1)).collect();
-    for (paid, budget) in race(&budgets).into_iter().zip(&budgets) {
-        assert_eq!((paid, budget.available()), (1, 0));
-    }
+fn each_token_down_to_the_last_goes_to_one_thread() {
+    const TOKENS: u32 = 400_000;
+    let budget = Budget::new(0.0, TOKENS);
+    let spent = race(|| iter::repeat_with(|| retries(&budget, 500)).take_while(|it| *it > 0).sum());
+    assert_eq!((spent, budget.available()), (TOKENS, 0));
 }
 
 #[test]
-fn spending_while_another_thread_earns_neither_overdraws_nor_loses_income() {
-    // Each starts empty, and the two calls earn one token between them.
-    let budgets: Vec<_> = (0..BUDGETS).map(|_| Budget::new(0.5, 1)).collect();
-    assert!(budgets.iter().all(|budget| retries(budget) == 1));
-    for (paid, budget) in race(&budgets).into_iter().zip(&budgets) {
-        assert_eq!((paid, budget.available()), (1, 0));
-    }
+fn spending_while_others_earn_neither_overdraws_nor_loses_income() {
+    const CALLS: u32 = 10_000;
+    let budget = Budget::new(0.5, 100);
+    assert_eq!(retries(&budget, 500), 100);
+    let spent = race(|| (0..CALLS).map(|_| retries(&budget, 1)).sum());
+    assert_eq!((spent, budget.available()), (THREADS as u32 * CALLS / 2, 0));
 }
