@@ -13,7 +13,7 @@ use std::{
 
 /// The top-level modules of retry-core. Each may name only those before it, so no cycle can form.
 const LAYERS: &[&str] = &[
-    "model",
+    "lock", "model",
     "step",
     "syntax",
     "check",

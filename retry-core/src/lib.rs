@@ -101,8 +101,8 @@ pub use {
 };
 #[cfg(feature = "parse")]
 pub use {
-    check::{Finding, FindingKind},
-    syntax::ParseError,
+    check::Finding,
+    syntax::{FindingKind, ParseError},
 };
 #[cfg(feature = "runtime")]
 pub use {

@@ -20,6 +20,8 @@ use std::{
 #[cfg(feature = "hedge")]
 use {super::destinations::Destinations, crate::Hedge, std::collections::BTreeMap};
 
+type SharedObserver = Arc<dyn Fn(&Event) + Send + Sync>;
+
 /// Runs an adapter's [`Request`]s as managed operations. Clones share their budgets and hedges.
 #[derive(Clone)]
 #[must_use]
@@ -28,7 +30,7 @@ pub struct Retrier {
     max_hint: Option<Duration>,
     ignore_hints: bool,
     properties: Properties,
-    observer: Option<Arc<dyn Fn(&Event) + Send + Sync>>,
+    observer: Option<SharedObserver>,
     #[cfg(feature = "hedge")]
     hedges: Option<Arc<Hedges>>,
 }

@@ -1,6 +1,6 @@
 //! What an adaptive budget knows of whether retries are working.
 
-use super::balance::TOKEN;
+use super::TOKEN;
 use crate::time::Moment;
 
 const MAX_SCORE: u8 = 16;

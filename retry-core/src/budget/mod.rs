@@ -1,11 +1,9 @@
 //! Limits on the retries of many calls together.
 
 mod adaptive;
-mod balance;
 
 use crate::{lock::lock, time::Moment};
 use adaptive::Health;
-use balance::TOKEN;
 use std::{
     fmt,
     sync::{
@@ -13,6 +11,9 @@ use std::{
         atomic::{AtomicU64, Ordering::Relaxed},
     },
 };
+
+/// Tokens are counted in millionths.
+const TOKEN: u64 = 1_000_000;
 
 /// Limits the retries of many calls together, so that an outage does not multiply the load.
 ///
@@ -95,12 +96,20 @@ impl Budget {
     /// Credits one call.
     #[inline]
     pub(crate) fn earn(&self) {
-        balance::earn(&self.balance, self.income, self.capacity);
+        self.deposit(self.income);
     }
 
-    /// Takes a token, if there is one.
+    /// A full budget is only read, so healthy traffic does not contend for it.
+    #[inline]
+    fn deposit(&self, amount: u64) {
+        let _ = self.balance.fetch_update(Relaxed, Relaxed, |balance| {
+            (balance < self.capacity).then(|| balance.saturating_add(amount).min(self.capacity))
+        });
+    }
+
+    /// Checks for a token and takes it, in one step.
     pub(crate) fn try_spend(&self) -> bool {
-        balance::try_spend(&self.balance)
+        self.balance.fetch_update(Relaxed, Relaxed, |balance| balance.checked_sub(TOKEN)).is_ok()
     }
 
     #[inline]
@@ -112,7 +121,7 @@ impl Budget {
     /// failure. Otherwise this gives the number of retries that have succeeded so far.
     pub(crate) fn prepay(&self, now: Moment) -> Result<(), u64> {
         let Some(mut health) = self.health.as_ref().map(lock) else { return Ok(()) };
-        balance::earn(&self.balance, health.income(now), self.capacity);
+        self.deposit(health.income(now));
         let is_paid = self.balance.load(Relaxed) > self.capacity / 2 && self.try_spend();
         if is_paid { Ok(()) } else { Err(health.successes) }
     }
@@ -120,7 +129,7 @@ impl Budget {
     /// Lets a retry whose wait is over go, or skips it.
     pub(crate) fn admit(&self, successes_at_failure: u64, now: Moment) -> Option<Fare> {
         let mut health = lock(self.health.as_ref()?);
-        balance::earn(&self.balance, health.income(now), self.capacity);
+        self.deposit(health.income(now));
         if health.is_working(successes_at_failure) {
             return Some(Fare::Free);
         }
@@ -131,7 +140,7 @@ impl Budget {
     pub(crate) fn record(&self, fare: Fare, has_worked: bool) {
         let is_refunded = self.health.as_ref().is_some_and(|it| lock(it).record(has_worked));
         if is_refunded && fare == Fare::Paid {
-            balance::earn(&self.balance, TOKEN, self.capacity);
+            self.deposit(TOKEN);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What is wrong, where, and how to mend it.
 
-use crate::FindingKind;
+use super::FindingKind;
 use std::{error::Error, fmt, ops::Range};
 
 /// A range of bytes in the parsed text.

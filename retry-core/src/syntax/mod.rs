@@ -6,6 +6,7 @@
 pub mod ast;
 mod diagnostic;
 mod duration;
+mod finding_kind;
 mod from_str;
 mod lexer;
 pub(crate) mod lower;
@@ -17,5 +18,6 @@ mod words;
 pub(crate) use diagnostic::abridge;
 pub use diagnostic::{Diagnostic, ParseError, Span, nearest, suggest};
 pub use duration::parse_duration;
+pub use finding_kind::FindingKind;
 pub use parser::{Goal, Holes, parse_condition, parse_policy};
 pub use words::{Role, Word};
