@@ -133,11 +133,7 @@ fn of_text(
 ) -> Option<String> {
     let has_capitals = text.contains(|c: char| c.is_ascii_uppercase());
     let is_http_verb = |text: &str| HTTP_VERBS.split(' ').any(|verb| verb == text);
-    let is_anchored = match pattern {
-        None | Some(Pattern::Prefix) => true,
-        Some(Pattern::Glob) => text.starts_with(char::is_alphanumeric),
-        Some(Pattern::Substring) => false,
-    };
+    let is_anchored = pattern.is_none_or(|pattern| pattern.fixes_start(text));
     let other_scheme = "; for another kind of call, test its `uri_scheme` too";
     Some(match builtin {
         Builtin::UriScheme if has_capitals => "a scheme is in lower case".into(),

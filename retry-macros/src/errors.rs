@@ -3,20 +3,20 @@
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use semantic_retry_core::syntax::Diagnostic;
-use std::fmt::Display;
 use syn::LitStr;
 
 #[derive(Default)]
 pub struct Errors(Vec<syn::Error>);
 
 impl Errors {
-    pub fn add(&mut self, place: impl ToTokens, message: impl Display, help: impl Display) {
+    pub fn add(&mut self, place: &dyn ToTokens, message: &str, help: &str) {
         self.push(syn::Error::new_spanned(place, format!("{message}\nhelp: {help}")));
     }
 
-    /// Stable Rust has no span for a part of a string, so the message draws the caret itself.
-    pub fn add_inside(&mut self, string: &LitStr, diagnostics: &[Diagnostic]) {
-        for diagnostic in diagnostics {
+    /// Reports mistakes in a string. Stable Rust has no span for a part of one, so each message
+    /// quotes the string and draws its own carets.
+    pub fn add_inside(&mut self, string: &LitStr, lists: &[&Vec<Diagnostic>]) {
+        for diagnostic in in_order(lists) {
             self.push(syn::Error::new(string.span(), diagnostic.render(&string.value())));
         }
     }
@@ -34,9 +34,11 @@ impl Errors {
     }
 }
 
-/// Faults and findings together, in the order of the text.
-pub fn in_order(mut faults: Vec<Diagnostic>, findings: Vec<Diagnostic>) -> Vec<Diagnostic> {
-    faults.extend(findings);
-    faults.sort_by_key(|diagnostic| diagnostic.span.start);
-    faults
+/// The diagnostics of all `lists`, in the order of the text.
+pub fn in_order<'a>(lists: &[&'a Vec<Diagnostic>]) -> Vec<&'a Diagnostic> {
+    let mut all: Vec<&Diagnostic> = Vec::new();
+    for diagnostic in lists.iter().copied().flatten() {
+        all.insert(all.partition_point(|it| it.span.start <= diagnostic.span.start), diagnostic);
+    }
+    all
 }

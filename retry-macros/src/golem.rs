@@ -7,7 +7,7 @@ use std::{
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-/// `statements` for a WebAssembly build with the feature, and for no other.
+/// Wraps `statements` so that they are compiled only for WebAssembly with the `golem` feature.
 pub fn only_there(krate: &TokenStream, statements: TokenStream) -> Option<TokenStream> {
     (cfg!(feature = "golem") && !statements.is_empty())
         .then(|| quote!(#krate::__private::on_golem! { #statements }))
@@ -23,8 +23,11 @@ pub fn connection(krate: &TokenStream) -> Option<TokenStream> {
     only_there(krate, quote!(#krate::golem::connect!();))
 }
 
-/// Rust has no test for whether a path exists, and naming `golem_rust` everywhere would break the
-/// libraries that an agent uses. The compiler's own `--extern name=path` arguments tell exactly.
+/// Whether the crate that is being compiled can name `golem_rust`, going by rustc's `--extern`s.
+///
+/// Naming it everywhere would break an agent's libraries, which do not depend on it. Stable Rust has
+/// no test for a path (`cfg(accessible)` is unstable), and Cargo.toml does not say whether an
+/// optional, per-target or dev dependency is part of this build.
 fn crate_has_sdk() -> bool {
     let names_sdk = |argument: &str| {
         argument.split_once("golem_rust=").is_some_and(|(before, _)| {

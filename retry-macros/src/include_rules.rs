@@ -41,7 +41,7 @@ fn rules(input: TokenStream) -> syn::Result<TokenStream> {
     let manifest = Reader::new(Tier::Manifest).open(&file).map_err(|error| at(&path, error))?;
     let chosen = manifest.environment(&environment.value()).map_err(|it| at(&environment, it))?;
 
-    let codegen = Codegen { krate: &krate, holes: &[] };
+    let codegen = Codegen::new(&krate);
     let mut rules = Vec::new();
     for rule in chosen.rules.values().flatten() {
         let (expr, faults) = parse_policy(&rule.to_string(), Goal::Rule, Holes::Refused);
@@ -54,7 +54,7 @@ fn rules(input: TokenStream) -> syn::Result<TokenStream> {
     }
     let (count, file) = (rules.len(), file.to_string_lossy());
     Ok(quote!({
-        // Has Cargo build again when the file changes.
+        // Makes Cargo rebuild when the file changes.
         const _: &[::core::primitive::u8] = ::core::include_bytes!(#file);
         let rules: [#krate::NamedPolicy; #count] = [#(#rules),*];
         rules

@@ -4,10 +4,16 @@
 mod attribute;
 mod derive;
 mod errors;
+mod features;
 mod golem;
 #[cfg(feature = "manifest")]
 mod include_rules;
+mod keys;
 mod literal;
+mod retry_loop;
+#[cfg(test)]
+mod snapshots;
+mod tail;
 mod tokens;
 
 use proc_macro::TokenStream;
@@ -16,13 +22,13 @@ use proc_macro::TokenStream;
 #[doc(hidden)]
 #[proc_macro]
 pub fn retry_policy(input: TokenStream) -> TokenStream {
-    literal::expand(input.into()).into()
+    literal::expand(input.into(), features::ENABLED).into()
 }
 
 #[allow(missing_docs, reason = "documented where it is re-exported")]
 #[proc_macro_attribute]
 pub fn retry(args: TokenStream, item: TokenStream) -> TokenStream {
-    attribute::expand(args.into(), item.into()).into()
+    attribute::expand(args.into(), item.into(), features::ENABLED).into()
 }
 
 #[allow(missing_docs, reason = "documented where it is re-exported")]

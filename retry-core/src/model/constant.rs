@@ -23,6 +23,10 @@ pub use super::{
     predicate::{Check, Comparison, Pattern, Test},
 };
 
+/// For the macros' output, which cannot know whether its crate links `std` or `alloc`.
+#[doc(hidden)]
+pub use std::borrow::Cow;
+
 /// Offers the combinators of [`Policy`] as `const fn`s over `inner`.
 pub const fn wrap(inner: &'static Policy) -> Wrap {
     Wrap(inner)

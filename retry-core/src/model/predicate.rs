@@ -64,6 +64,7 @@ pub struct Test {
 
 /// What a [`Test`] asks of its property.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Check {
     /// That it is present.
     Exists,
@@ -77,6 +78,7 @@ pub enum Check {
 
 /// A comparison operator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Comparison {
     /// `==`
     Eq,
@@ -94,6 +96,7 @@ pub enum Comparison {
 
 /// A way to match text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Pattern {
     /// `matches_glob`
     Glob,

@@ -217,6 +217,16 @@ impl Pattern {
     pub fn word(self) -> &'static str {
         ["matches_glob", "starts_with", "contains"][self as usize]
     }
+
+    /// Whether whatever matches `text` starts with the same character as `text`.
+    #[doc(hidden)]
+    pub fn fixes_start(self, text: &str) -> bool {
+        match self {
+            Self::Prefix => true,
+            Self::Glob => text.starts_with(char::is_alphanumeric),
+            Self::Substring => false,
+        }
+    }
 }
 
 impl Display for Test {

@@ -3,19 +3,17 @@
 //! Attempts share the arguments, so what one does to a `mut` argument the next would see: an amount
 //! raised twice, or a reader that is already drained. The author has to say which is meant.
 
-use super::{
-    keys::Keys,
-    params::{Param, Passing},
-};
-use crate::errors::Errors;
+use super::params::{Parameter, Passing};
+use crate::{errors::Errors, keys::Keys};
 use proc_macro2::Ident;
 use semantic_retry_core::syntax::suggest;
 
-pub fn check(keys: &Keys, params: &[Param], errors: &mut Errors) {
-    let (cloned, kept) = (keys.names("clone"), keys.names("keep"));
-    let is_hedged = keys.has("hedged");
+pub fn check(keys: &Keys, params: &[Parameter], errors: &mut Errors) {
+    let (cloned, kept) = (keys.cloned.names(), keys.kept.names());
+    let is_hedged = keys.hedged.is_given();
     // After a mistake in a list, an argument that it leaves out may be the one that was meant.
-    let mut is_complete = !keys.has_gaps && !keys.is_faulty("clone") && !keys.is_faulty("keep");
+    let mut is_complete = !keys.has_gaps
+        && [&keys.cloned, &keys.kept].iter().all(|key| key.is_given() == key.value.is_some());
     let mut find = |name: &Ident, errors: &mut Errors| {
         let found = params.iter().find(|param| *name == param.written_name());
         if found.is_none() {
@@ -53,12 +51,13 @@ pub fn check(keys: &Keys, params: &[Param], errors: &mut Errors) {
         } else {
             continue;
         };
-        errors.add(name, message, help);
+        errors.add(name, &message, help);
     }
 
-    let is_named = |param: &Param| cloned.iter().chain(kept).any(|it| *it == param.written_name());
+    let is_named =
+        |param: &Parameter| cloned.iter().chain(kept).any(|it| *it == param.written_name());
     // `hedged` refuses a `&mut` in any case.
-    let is_refused = |param: &Param| is_hedged && param.passing == Passing::MutRef;
+    let is_refused = |param: &Parameter| is_hedged && param.passing == Passing::MutRef;
     for param in
         params.iter().filter(|it| is_complete && it.is_mut && !is_named(it) && !is_refused(it))
     {
@@ -66,15 +65,16 @@ pub fn check(keys: &Keys, params: &[Param], errors: &mut Errors) {
     }
 }
 
-fn report_unknown(name: &Ident, params: &[Param], errors: &mut Errors) {
-    let names: Vec<_> = params.iter().map(Param::written_name).filter(|it| it != "self").collect();
+fn report_unknown(name: &Ident, params: &[Parameter], errors: &mut Errors) {
+    let names: Vec<_> =
+        params.iter().map(Parameter::written_name).filter(|it| it != "self").collect();
     let names: Vec<_> = names.iter().map(String::as_str).collect();
     let help =
         if names.is_empty() { "remove it".into() } else { suggest(&name.to_string(), &names) };
-    errors.add(name, format!("this function has no argument `{name}`"), help);
+    errors.add(name, &format!("this function has no argument `{name}`"), &help);
 }
 
-fn report_unnamed(param: &Param, is_hedged: bool, errors: &mut Errors) {
+fn report_unnamed(param: &Parameter, is_hedged: bool, errors: &mut Errors) {
     let name = param.written_name();
     let afresh = match param.passing {
         _ if name == "self" => Some(
@@ -92,9 +92,9 @@ fn report_unnamed(param: &Param, is_hedged: bool, errors: &mut Errors) {
     let choices: Vec<_> = afresh.into_iter().chain(carried).collect();
     errors.add(
         &param.name,
-        format!(
+        &format!(
             "`{name}` is `mut`, so a retry would start from what the failed attempt left in it"
         ),
-        choices.join("\nhelp: "),
+        &choices.join("\nhelp: "),
     );
 }

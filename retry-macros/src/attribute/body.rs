@@ -1,7 +1,7 @@
 //! Finds the block to wrap, inside what other macros or a returned future have put around it.
 
-use super::function::{braces, regroup};
-use crate::tokens::{any_token, is_punct, is_word};
+use super::function::braces;
+use crate::tokens::{any_token, is_punct, is_word, regroup};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote_spanned};
 use syn::{
@@ -10,7 +10,7 @@ use syn::{
 };
 
 /// Gives the tokens that replace a block.
-pub type Wrap<'a> = &'a mut dyn FnMut(&Group) -> TokenStream;
+pub type WrapBlock<'a> = &'a mut dyn FnMut(&Group) -> TokenStream;
 
 /// Whether `#[tracing::instrument]` or an override has expanded already, going by the body's text.
 pub fn has_foreign_prologue(text: &str) -> bool {
@@ -20,7 +20,7 @@ pub fn has_foreign_prologue(text: &str) -> bool {
 /// Wraps the user's own block in a function that `#[async_trait]`, `#[tracing::instrument]` or an
 /// override has expanded already. They move the arguments into an async block, which must happen
 /// once and not once for each attempt.
-pub fn wrap_inside_other_macros(body: &Group, wrap: Wrap<'_>) -> Option<TokenStream> {
+pub fn wrap_inside_other_macros(body: &Group, wrap: WrapBlock<'_>) -> Option<TokenStream> {
     let mut tokens: Vec<_> = body.stream().into_iter().collect();
     let prologues = [after_async_trait_prologue, after_tracing_prologue, after_override_prologue];
     if let Some(at) = prologues.iter().find_map(|after| after(&tokens)) {
@@ -34,7 +34,7 @@ pub fn wrap_inside_other_macros(body: &Group, wrap: Wrap<'_>) -> Option<TokenStr
 
 /// Wraps the user's own block in a function that `#[tokio::main]` or `#[tokio::test]` has made
 /// blocking. They write `let body = async {…};`, then build a runtime for it.
-pub fn wrap_inside_tokio(body: &Group, wrap: Wrap<'_>) -> Option<TokenStream> {
+pub fn wrap_inside_tokio(body: &Group, wrap: WrapBlock<'_>) -> Option<TokenStream> {
     let mut tokens: Vec<_> = body.stream().into_iter().collect();
     let is_marker = |token: &TokenTree| matches!(token, TokenTree::Literal(text) if text.to_string() == TOKIO_MARKER);
     if let [_, name, _, keyword, block, rest @ ..] = &mut tokens[..]
@@ -112,7 +112,7 @@ fn after_override_prologue(tokens: &[TokenTree]) -> Option<usize> {
 const TRACING_MARKER: &str = "__tracing_attr_fake_return";
 
 /// Wraps the block of a body that ends in `async {…}`, `Box::pin(async {…})` or `async {…}.boxed()`.
-pub fn wrap_returned_async_block(body: &Group, wrap: Wrap<'_>) -> Option<TokenStream> {
+pub fn wrap_returned_async_block(body: &Group, wrap: WrapBlock<'_>) -> Option<TokenStream> {
     use TokenTree::Group as Bracketed;
     let mut tokens: Vec<_> = body.stream().into_iter().collect();
     let is_boxed = |word| is_word(word, "boxed") || is_word(word, "boxed_local");

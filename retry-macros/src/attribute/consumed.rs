@@ -4,13 +4,13 @@
 //! an argument is passed on by value, a bound asks that it can be, with a better message. Where
 //! they do not, the borrow checker still has the last word.
 
-use super::params::Param;
+use super::params::Parameter;
 use crate::tokens::{is_punct, is_word};
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::quote;
 
 /// A statement that fails to compile if `body` uses up `param`.
-pub fn check(param: &Param, body: &Group) -> Option<TokenStream> {
+pub fn check(param: &Parameter, body: &Group) -> Option<TokenStream> {
     let mut uses = Vec::new();
     collect(body, &param.name, false, &mut uses);
     if uses.iter().any(|(kind, _)| *kind == Use::Assigned) {
@@ -21,7 +21,7 @@ pub fn check(param: &Param, body: &Group) -> Option<TokenStream> {
         .find(|(kind, _)| *kind != Use::Looked)
         .filter(|(kind, _)| *kind == Use::Moved)?;
 
-    let Param { name, cfgs, .. } = param;
+    let Parameter { name, cfgs, .. } = param;
     let message = format!("the body consumes `{name}`, so a second attempt would not have it");
     let note = match name.to_string().as_str() {
         "self" | "__self" => "take `&self`, or pass on `self.clone()`".into(),

@@ -1,14 +1,18 @@
-//! Extends an override to the lazy values that its function returns.
+//! Extends an override to the lazy values that its function returns: futures, streams and iterators,
+//! which do their work after the call. To "cover" one is to wrap it so that the override applies
+//! whenever it is polled.
 //!
 //! An `impl Trait` may become any type, so this file wraps it by what its bounds say. A type with a
 //! name may be an alias, so the compiler picks what to do with it: see `returned` in the runtime.
 
-use super::{
-    returns::{is_primitive, unwrapped, without_impl_trait},
-    settings::Settings,
+use super::returns::{is_primitive, unwrapped};
+use crate::{
+    errors::Errors,
+    keys::Keys,
+    tail::without_impl_trait,
+    tokens::{local, located},
 };
-use crate::{errors::Errors, tokens::located};
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::{
     GenericArgument, PathArguments, PathSegment, Type, TypeImplTrait, TypeParamBound, TypeTuple,
@@ -16,7 +20,7 @@ use syn::{
 };
 
 #[derive(Clone, Copy, PartialEq)]
-enum Lazy {
+enum LazyKind {
     Future,
     TryFuture,
     IntoFuture,
@@ -27,7 +31,7 @@ enum Lazy {
     Closure,
 }
 
-impl Lazy {
+impl LazyKind {
     fn of(bound: &PathSegment) -> Option<Self> {
         Some(match bound.ident.to_string().as_str() {
             "Future" | "FusedFuture" | "FutureExt" => Self::Future,
@@ -59,21 +63,17 @@ pub struct Covering<'a> {
 }
 
 impl<'a> Covering<'a> {
-    pub fn new(settings: &Settings, errors: &'a mut Errors) -> Self {
-        let Settings { krate, keys, .. } = settings;
-        Self {
-            private: quote!(#krate::__private),
-            allows_uncovered: keys.has("allow_uncovered"),
-            errors,
-        }
+    pub fn new(keys: &Keys, errors: &'a mut Errors) -> Self {
+        let (krate, allows_uncovered) = (keys.krate(), keys.allow_uncovered.is_given());
+        Self { private: quote!(#krate::__private), allows_uncovered, errors }
     }
 
     pub fn site() -> TokenStream {
-        Ident::new("__site", Span::mixed_site()).into_token_stream()
+        local("__site").into_token_stream()
     }
 
     pub fn value() -> TokenStream {
-        Ident::new("__value", Span::mixed_site()).into_token_stream()
+        local("__value").into_token_stream()
     }
 
     /// For the function's result, where an `Err` is also reported to the override. `None` if
@@ -176,24 +176,26 @@ impl<'a> Covering<'a> {
 
     fn opaque(&mut self, opaque: &TypeImplTrait, is_result: bool) -> TokenStream {
         let (private, site, value) = (self.private.clone(), Self::site(), Self::value());
-        let Some(lazy) = traits(opaque).find_map(Lazy::of) else { return value };
+        let Some(lazy) = traits(opaque).find_map(LazyKind::of) else { return value };
         let is_lost = |bound: &&PathSegment| {
-            Lazy::of(bound).is_none() && !PASSED_ON.iter().any(|name| bound.ident == name)
+            LazyKind::of(bound).is_none() && !PASSED_ON.iter().any(|name| bound.ident == name)
         };
-        if let Some(bound) = traits(opaque).find(is_lost).filter(|_| lazy != Lazy::Closure) {
+        if let Some(bound) = traits(opaque).find(is_lost).filter(|_| lazy != LazyKind::Closure) {
             let name = &bound.ident;
             let message =
                 format!("an override covers this value with a wrapper, which is not `{name}`");
             return self.refuse(bound, &message, "remove this bound");
         }
         let source = match lazy {
-            Lazy::Future | Lazy::Stream | Lazy::Iterator => value,
-            Lazy::TryFuture | Lazy::TryStream => quote!(#private::Fallible { lazy: #value }),
-            Lazy::IntoFuture => quote!(async move { #value.await }),
-            Lazy::IntoIterator => {
+            LazyKind::Future | LazyKind::Stream | LazyKind::Iterator => value,
+            LazyKind::TryFuture | LazyKind::TryStream => {
+                quote!(#private::Fallible { lazy: #value })
+            }
+            LazyKind::IntoFuture => quote!(async move { #value.await }),
+            LazyKind::IntoIterator => {
                 quote!(#site.run(|| ::core::iter::IntoIterator::into_iter(#value)))
             }
-            Lazy::Closure => {
+            LazyKind::Closure => {
                 return self.refuse(
                     opaque,
                     "an override cannot cover a closure, which runs after the call has ended",
@@ -201,24 +203,24 @@ impl<'a> Covering<'a> {
                 );
             }
         };
-        let given = match [associated(opaque, "Ok"), associated(opaque, "Error")] {
-            [Some(value), Some(error)] => {
-                Some(parse_quote!(::core::result::Result<#value, #error>))
-            }
-            _ => associated(opaque, "Output").or(associated(opaque, "Item")).cloned(),
-        };
-        let is_future = matches!(lazy, Lazy::Future | Lazy::TryFuture | Lazy::IntoFuture);
-        let then = self.closure(given.as_ref(), is_result && is_future);
+        let fallible: Option<Type> = associated(opaque, "Ok")
+            .zip(associated(opaque, "Error"))
+            .map(|(value, error)| parse_quote!(::core::result::Result<#value, #error>));
+        let given =
+            fallible.as_ref().or(associated(opaque, "Output")).or(associated(opaque, "Item"));
+        let is_future =
+            matches!(lazy, LazyKind::Future | LazyKind::TryFuture | LazyKind::IntoFuture);
+        let then = self.closure(given, is_result && is_future);
         quote!(#site.cover(#source, #then))
     }
 
     /// Reports a value that cannot be covered, unless that is allowed, and gives it unchanged.
-    fn refuse(&mut self, place: impl ToTokens, message: &str, fix: &str) -> TokenStream {
+    fn refuse(&mut self, place: &dyn ToTokens, message: &str, fix: &str) -> TokenStream {
         if !self.allows_uncovered {
             let help = format!(
                 "{fix}; or, if it need not follow this policy, add `allow_uncovered` to the attribute"
             );
-            self.errors.add(place, message, help);
+            self.errors.add(place, message, &help);
         }
         Self::value()
     }
@@ -234,7 +236,7 @@ fn is_plain(ty: &Type) -> bool {
 }
 
 fn is_lazy(opaque: &TypeImplTrait) -> bool {
-    traits(opaque).any(|bound| Lazy::of(bound).is_some())
+    traits(opaque).any(|bound| LazyKind::of(bound).is_some())
 }
 
 fn holds_lazy_impl(ty: &Type) -> bool {

@@ -2,12 +2,15 @@
 //! expands as well as a finished one, and a long one costs nothing.
 
 use super::body::wrap_inside_tokio;
-use crate::{errors::Errors, tokens::is_punct};
+use crate::{
+    errors::Errors,
+    tokens::{is_punct, regroup},
+};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use std::mem;
 use syn::{
-    Attribute, Signature, Token, Visibility,
+    Attribute, ReturnType, Signature, Token, Type, Visibility,
     parse::{ParseStream, Parser},
 };
 
@@ -15,7 +18,8 @@ pub struct Function {
     /// The attributes and the visibility.
     lead: TokenStream,
     pub signature: Signature,
-    inner_attributes: TokenStream,
+    /// What stays first in the function whichever body it is given, such as `#![…]`.
+    pub prologue: TokenStream,
     pub body: Group,
     /// Its `#[track_caller]`.
     pub track_caller: Option<Attribute>,
@@ -39,7 +43,7 @@ impl Function {
         let Ok((lead, track_caller, mut signature)) = parse_head.parse2(head.into_iter().collect())
         else {
             errors.add(
-                TokenStream::new(),
+                &TokenStream::new(),
                 "`#[retry]` goes on a function",
                 "put it on each function or method that needs it",
             );
@@ -53,36 +57,33 @@ impl Function {
             );
             return None;
         };
-        if let Some(constness) = signature.constness {
+        if let Some(constness) = &signature.constness {
             errors.add(constness, "a `const fn` cannot retry", "remove `const`, or the attribute");
             return None;
         }
-        let (inner_attributes, mut body) = split_inner_attributes(&body);
+        let (prologue, mut body) = split_inner_attributes(&body);
         let mut tokio_body = None;
         if let Some(written) = block_inside_tokio(&body).filter(|_| signature.asyncness.is_none()) {
             signature.asyncness = Some(Default::default());
             tokio_body = Some(mem::replace(&mut body, written));
         }
-        Some(Self { lead, signature, inner_attributes, body, track_caller, tokio_body })
-    }
-
-    /// Puts `statements` before whichever body the function is given.
-    pub fn starting_with(mut self, statements: Option<TokenStream>) -> Self {
-        self.inner_attributes.extend(statements);
-        self
+        Some(Self { lead, signature, prologue, body, track_caller, tokio_body })
     }
 
     /// The function with `statements` for a body.
-    pub fn with_body(&self, mut statements: TokenStream) -> TokenStream {
-        let Self { lead, inner_attributes, .. } = self;
-        let mut signature = self.signature.clone();
+    pub fn with_body(mut self, mut statements: TokenStream) -> TokenStream {
         if let Some(blocking) = &self.tokio_body {
-            signature.asyncness = None;
+            self.signature.asyncness = None;
             statements =
                 wrap_inside_tokio(blocking, &mut |_| statements.clone()).into_token_stream();
         }
-        let body = regroup(&self.body, quote!(#inner_attributes #statements));
+        let Self { lead, signature, prologue, .. } = &self;
+        let body = regroup(&self.body, quote!(#prologue #statements));
         quote!(#lead #signature #body)
+    }
+
+    pub fn return_type(&self) -> Option<&Type> {
+        if let ReturnType::Type(_, ty) = &self.signature.output { Some(ty) } else { None }
     }
 
     /// Whether `#[async_trait]`, which expands first, has turned an `async fn` into this.
@@ -112,13 +113,6 @@ pub fn braces(token: TokenTree) -> Option<Group> {
         }
         _ => None,
     }
-}
-
-/// `group` with other tokens in it.
-pub fn regroup(group: &Group, tokens: TokenStream) -> Group {
-    let mut changed = Group::new(group.delimiter(), tokens);
-    changed.set_span(group.span());
-    changed
 }
 
 /// `#![…]` must stay first in the function's own block.

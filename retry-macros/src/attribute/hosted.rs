@@ -1,23 +1,19 @@
 //! Refuses an override that a Golem host cannot express.
 
-use super::settings::{PolicySource, Settings};
-use crate::{errors::Errors, golem};
+use crate::{errors::Errors, golem, keys::PolicySource};
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use semantic_retry_core::syntax::{Diagnostic, Word, ast::Call};
 use syn::spanned::Spanned;
 
 /// Statements for the start of the function.
-pub fn check(settings: &Settings) -> Option<TokenStream> {
-    let krate = &settings.krate;
-    let statements = match &settings.policy {
+pub fn check(krate: &TokenStream, policy: &PolicySource) -> Option<TokenStream> {
+    let statements = match policy {
         PolicySource::Literal(policy) => {
-            let full_jitters =
-                policy.calls().into_iter().filter(|call| call.word == Word::WithFullJitter);
-            let mut found: Vec<_> = full_jitters.map(diagnose).collect();
-            found.sort_by_key(|diagnostic| diagnostic.span.start);
+            let calls = policy.tree.calls().into_iter();
+            let found = calls.filter(|call| call.word == Word::WithFullJitter).map(diagnose);
             let mut errors = Errors::default();
-            errors.add_inside(settings.keys.string("policy")?, &found);
+            errors.add_inside(&policy.string, &[&found.collect()]);
             errors.into_tokens()
         }
         PolicySource::Path(path) => {

@@ -1,4 +1,4 @@
-//! `#[retry]`: read the keys and the function, check them together, then expand without failing.
+//! `#[retry]`: parse the keys and the function, check them together, then expand without failing.
 
 mod arguments;
 mod body;
@@ -6,32 +6,43 @@ mod consumed;
 mod covering;
 mod function;
 mod hosted;
-mod keys;
 mod overriding;
 mod params;
 mod rerun;
 mod returns;
-mod settings;
 
-use crate::{errors::Errors, golem};
+use crate::{errors::Errors, features::Feature, golem, keys::Keys};
 use function::Function;
+use overriding::OverrideShape;
 use proc_macro2::TokenStream;
 use quote::quote;
-use settings::Settings;
 
-pub fn expand(args: TokenStream, item: TokenStream) -> TokenStream {
+pub fn expand(args: TokenStream, item: TokenStream, enabled: &[Feature]) -> TokenStream {
     let mut errors = Errors::default();
-    let settings = Settings::read(args, &mut errors);
+    let keys = Keys::parse(args, &mut errors);
+    keys.check(enabled, &mut errors);
     let function = Function::parse(item.clone(), &mut errors);
-    let function = function.map(|it| it.starting_with(golem::connection(&settings.krate)));
-    let expansion = function.and_then(|function| match settings.keys.has("rerun") {
-        true => rerun::expand(&settings, function, &mut errors),
-        false if errors.is_empty() => overriding::expand(&settings, function, &mut errors),
-        false => None,
-    });
-    expansion.unwrap_or_else(|| {
-        // With the item as it was, its callers draw no errors and editors keep completing.
+    let shape = match &function {
+        Some(function) if keys.rerun.is_given() => {
+            rerun::check(&keys, function, &mut errors);
+            None
+        }
+        // After a mistake in the keys, `rerun` may have been meant.
+        Some(function) if errors.is_empty() => {
+            OverrideShape::check(&keys, function, enabled, &mut errors)
+        }
+        _ => None,
+    };
+    let (Some(mut function), Some(policy), true) =
+        (function, &keys.policy.value, errors.is_empty())
+    else {
+        // The item stays as it was, so its callers get no errors and editors can still complete.
         let errors = errors.into_tokens();
-        quote!(#errors #item)
-    })
+        return quote!(#errors #item);
+    };
+    function.prologue.extend(golem::connection(&keys.krate()));
+    match shape {
+        Some(shape) => overriding::expand(&keys, policy, function, &shape),
+        None => rerun::expand(&keys, policy, function),
+    }
 }

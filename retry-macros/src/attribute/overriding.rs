@@ -3,160 +3,177 @@
 use super::{
     body::{returns_only_its_tail, returns_to_breaks, wrap_returned_async_block},
     covering::Covering,
-    function::{Function, regroup},
+    function::Function,
     hosted,
-    returns::{Returns, mentions_impl, replace_impl_trait, typed_tail, without_impl_trait},
-    settings::{PolicySource, Settings},
+    returns::Returns,
 };
-use crate::errors::Errors;
-use proc_macro2::{Group, Ident, Span, TokenStream};
+use crate::{
+    errors::Errors,
+    features::Feature,
+    keys::{Keys, PolicySource},
+    literal::Codegen,
+    tail::{mentions_impl, replace_impl_trait, typed_tail, without_impl_trait},
+    tokens::{local, regroup},
+};
+use proc_macro2::{Group, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Lifetime, ReturnType, Type, parse_quote, spanned::Spanned};
+use syn::{Lifetime, Type, parse_quote, spanned::Spanned};
 
-pub fn expand(settings: &Settings, function: Function, errors: &mut Errors) -> Option<TokenStream> {
-    let function = function.starting_with(hosted::check(settings));
-    let written = match &function.signature.output {
-        ReturnType::Type(_, ty) => Some(&**ty),
-        ReturnType::Default => None,
-    };
-    let mut scope =
-        Scope { settings, function: &function, covering: Covering::new(settings, errors) };
-    let body = match written {
-        _ if function.signature.asyncness.is_some() => scope.awaited(&function.body, written),
-        Some(written) => scope
-            .inside_returned_box(written)
-            .unwrap_or_else(|| scope.blocking(&function.body, Some(written))),
-        None => scope.blocking(&function.body, None),
-    };
+/// Where the function's work happens, with the code from [`Covering`] for its result.
+pub enum OverrideShape {
+    Blocking {
+        finish: Option<TokenStream>,
+    },
+    Async {
+        then: TokenStream,
+    },
+    /// The body's only way out is `Box::pin(async {…})`. Wrapping the block inside that box saves
+    /// a second box, and keeps the shape that other macros look for.
+    InsideBox {
+        output: Box<Type>,
+        then: TokenStream,
+    },
+}
 
-    let (krate, label) = (&settings.krate, function.label());
-    let validate = match &settings.policy {
+impl OverrideShape {
+    /// Reports a build without overrides, and each returned value that one cannot reach.
+    pub fn check(
+        keys: &Keys,
+        function: &Function,
+        enabled: &[Feature],
+        errors: &mut Errors,
+    ) -> Option<Self> {
+        if let Some((message, help)) = Feature::Rules.missing(enabled, "`#[retry]` without `rerun`")
+        {
+            let help = format!("{help}; or, if the body is safe to repeat, add `rerun`");
+            errors.add(&TokenStream::new(), &message, &help);
+            return None;
+        }
+        let (mut covering, written) = (Covering::new(keys, errors), function.return_type());
+        Some(if function.signature.asyncness.is_some() {
+            Self::Async { then: covering.result_closure(written) }
+        } else if let Some(output) = boxed_output(function) {
+            Self::InsideBox { then: covering.result_closure(Some(&output)), output }
+        } else {
+            Self::Blocking { finish: covering.result(written) }
+        })
+    }
+}
+
+/// The output of the async block, for a function of the shape [`OverrideShape::InsideBox`].
+fn boxed_output(function: &Function) -> Option<Box<Type>> {
+    let written = function.return_type().filter(|_| returns_only_its_tail(&function.body))?;
+    if function.is_from_async_trait() {
+        return Returns::of(&function.signature).output.map(|output| parse_quote!(#output));
+    }
+    // The parameters of an alias need not be its output, as in `BoxFuture<T, E>`.
+    (!mentions_impl(written))
+        .then(|| parse_quote!(<#written as ::core::future::IntoFuture>::Output))
+}
+
+pub fn expand(
+    keys: &Keys,
+    policy: &PolicySource,
+    function: Function,
+    shape: &OverrideShape,
+) -> TokenStream {
+    let (krate, label) = (keys.krate(), function.label());
+    let (private, rule) = (quote!(#krate::__private), rule(keys, policy, &label));
+    let constant = quote!((const {
+        &#private::Override { rule: || #rule, function: #label, advice: || &__RETRY_ADVICE }
+    }));
+    let awaited = |block: &Group, output: Option<&Type>, then: &TokenStream| {
+        let tail = typed_tail(&private, output, block);
+        quote!(#constant.cover(async move { #tail }, #then).await)
+    };
+    let blocking = |block: &Group, finish| run(&private, &constant, &function, block, finish);
+    let body = match shape {
+        OverrideShape::Blocking { finish } => blocking(&function.body, finish.clone()),
+        OverrideShape::Async { then } => awaited(&function.body, function.return_type(), then),
+        OverrideShape::InsideBox { output, then } => {
+            let wrap = &mut |block: &Group| awaited(block, Some(output), then);
+            let body = wrap_returned_async_block(&function.body, wrap).into_token_stream();
+            match function.is_from_async_trait() {
+                true => body,
+                false => blocking(&regroup(&function.body, body), None),
+            }
+        }
+    };
+    let fits_host = hosted::check(&krate, policy);
+    let validate = match policy {
         PolicySource::Literal(_) => None,
         PolicySource::Path(path) => {
             let named = quote_spanned!(path.span()=> &#path);
-            Some(quote!(#krate::__private::OverrideRule::require_valid(#named, #label);))
+            Some(quote!(#private::OverrideRule::require_valid(#named, #label);))
         }
     };
-    errors.is_empty().then(|| {
-        function.with_body(quote! {
-            static __RETRY_ADVICE: #krate::__private::RerunAdvice = #krate::__private::RerunAdvice::new();
-            #validate
-            #body
-        })
+    function.with_body(quote! {
+        #fits_host
+        static __RETRY_ADVICE: #private::RerunAdvice = #private::RerunAdvice::new();
+        #validate
+        #body
     })
 }
 
-/// Writes the statements that put a body under the override.
-struct Scope<'a> {
-    settings: &'a Settings,
-    function: &'a Function,
-    covering: Covering<'a>,
-}
-
-impl Scope<'_> {
-    /// An expression for the `&'static Override`.
-    fn site(&self) -> TokenStream {
-        let (krate, label) = (&self.settings.krate, self.function.label());
-        let rule = rule(self.settings, &label);
-        quote!((const {
-            &#krate::__private::Override { rule: || #rule, function: #label, advice: || &__RETRY_ADVICE }
-        }))
-    }
-
-    /// For the body of an `async fn` or an async block.
-    fn awaited(&mut self, body: &Group, output: Option<&Type>) -> TokenStream {
-        let (site, tail) = (self.site(), typed_tail(&self.settings.krate, output, body));
-        let then = self.covering.result_closure(output);
-        quote!(#site.cover(async move { #tail }, #then).await)
-    }
-
-    /// For a body whose only way out is `Box::pin(async {…})`. Covering the block inside its box
-    /// saves a second box, and keeps the shape that other macros look for.
-    fn inside_returned_box(&mut self, written: &Type) -> Option<TokenStream> {
-        let Function { signature, body, .. } = self.function;
-        let output = if self.function.is_from_async_trait() {
-            Returns::of(signature).output?
-        } else if mentions_impl(written) {
-            return None;
-        } else {
-            // The parameters of an alias need not be its output, as in `BoxFuture<T, E>`.
-            parse_quote!(<#written as ::core::future::IntoFuture>::Output)
-        };
-        if !returns_only_its_tail(body) {
-            return None;
+/// Runs `body` under the override in `constant`. The result is its value, or `finish` applied to it.
+fn run(
+    private: &TokenStream,
+    constant: &TokenStream,
+    function: &Function,
+    body: &Group,
+    finish: Option<TokenStream>,
+) -> TokenStream {
+    let (site, value, written) = (Covering::site(), Covering::value(), function.return_type());
+    let never_returns = matches!(written, Some(Type::Never(_)));
+    if function.track_caller.is_none() {
+        let tail = typed_tail(private, written, body);
+        if finish.is_none() {
+            return quote!(#constant.run(move || { #tail }));
         }
-        let covered =
-            wrap_returned_async_block(body, &mut |block| self.awaited(block, Some(&output)))?;
-        Some(match self.function.is_from_async_trait() {
-            true => covered,
-            false => self.run(&regroup(body, covered), Some(written), None),
-        })
-    }
-
-    fn blocking(&mut self, body: &Group, written: Option<&Type>) -> TokenStream {
-        let covered = self.covering.result(written);
-        self.run(body, written, covered)
-    }
-
-    /// Runs `body` in the scope, then gives its value, or `finish`, which is an expression of it.
-    fn run(
-        &self,
-        body: &Group,
-        written: Option<&Type>,
-        finish: Option<TokenStream>,
-    ) -> TokenStream {
-        let krate = &self.settings.krate;
-        let (site, value, constant) = (Covering::site(), Covering::value(), self.site());
-        let never_returns = matches!(written, Some(Type::Never(_)));
-        if self.function.track_caller.is_none() {
-            let tail = typed_tail(krate, written, body);
-            if finish.is_none() {
-                return quote!(#constant.run(move || #tail));
-            }
-            return quote! {
-                let #site = #constant;
-                let #value = #site.run(move || #tail);
-                #finish
-            };
-        }
-
-        // A closure cannot be `#[track_caller]`, so the body stays in the function itself.
-        let entered = Ident::new("__entered", Span::mixed_site());
-        if never_returns {
-            return quote!(let #entered = #constant.enter(false); #body);
-        }
-        let finish = finish.unwrap_or_else(Covering::value);
-        let label = Lifetime::new("'__body", Span::mixed_site());
-        let ty = written.map_or(quote!(()), |ty| without_impl_trait(ty.to_token_stream()));
-        // With `()` for each `impl Trait`, which is unknown until the body has been read.
-        let known =
-            written.map_or(quote!(()), |ty| replace_impl_trait(ty.to_token_stream(), &quote!(())));
-        let body = regroup(body, returns_to_breaks(body.stream(), &label));
-        quote! {
+        return quote! {
             let #site = #constant;
-            let #entered = #site.enter(#krate::__private::returning::<#known>().is_result());
-            let #value: #ty = #label: {
-                if false { break #label #krate::__private::declared::<#ty>(); }
-                if false { #krate::__private::declared() } else #body
-            };
-            #entered.leave();
+            let #value = #site.run(move || { #tail });
             #finish
-        }
+        };
+    }
+
+    // A closure cannot be `#[track_caller]`, so the body stays in the function itself.
+    let entered = local("__entered");
+    if never_returns {
+        return quote!(let #entered = #constant.enter(false); #body);
+    }
+    let finish = finish.unwrap_or_else(Covering::value);
+    let label = Lifetime::new("'__body", Span::mixed_site());
+    let ty = written.map_or(quote!(()), |ty| without_impl_trait(ty.to_token_stream()));
+    // With `()` for each `impl Trait`, which is unknown until the body has been read.
+    let known =
+        written.map_or(quote!(()), |ty| replace_impl_trait(ty.to_token_stream(), &quote!(())));
+    let body = regroup(body, returns_to_breaks(body.stream(), &label));
+    quote! {
+        let #site = #constant;
+        let #entered = #site.enter(#private::returning::<#known>().is_result());
+        let #value: #ty = #label: {
+            if false { break #label #private::declared::<#ty>(); }
+            if false { #private::declared() } else #body
+        };
+        #entered.leave();
+        #finish
     }
 }
 
 /// An expression for the override's `NamedPolicy`.
-fn rule(settings: &Settings, label: &TokenStream) -> TokenStream {
-    let Settings { krate, keys, .. } = settings;
-    let (name, priority) = (keys.string("name"), keys.expr("priority"));
-    let predicate = settings.applies_when.as_ref().map(|it| settings.codegen().const_predicate(it));
-    match &settings.policy {
+fn rule(keys: &Keys, policy: &PolicySource, label: &TokenStream) -> TokenStream {
+    let (krate, name, priority) =
+        (keys.krate(), keys.name.value.as_ref(), keys.priority.value.as_ref());
+    let codegen = Codegen::new(&krate);
+    let predicate = keys.applies_when.value.as_ref().map(|it| codegen.const_predicate(&it.tree));
+    match policy {
         PolicySource::Literal(policy) => {
             let name = name.map_or_else(|| label.clone(), |name| quote!(#name));
             let priority =
                 priority.map_or_else(|| quote!(::core::primitive::u32::MAX), |it| quote!(#it));
             let predicate = predicate.unwrap_or_else(|| quote!(#krate::Predicate::always()));
-            let policy = settings.codegen().const_policy(policy);
+            let policy = codegen.const_policy(&policy.tree);
             quote!(#krate::constant::named(const {
                 &#krate::constant::Rule::new(#name, #priority, #predicate, #policy)
             }))

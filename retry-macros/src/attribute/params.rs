@@ -17,7 +17,7 @@ pub enum Passing {
     Owned,
 }
 
-pub struct Param {
+pub struct Parameter {
     pub name: Ident,
     pub passing: Passing,
     /// Whether it is bound with `mut` or `ref mut`, so that one attempt can change it for the next.
@@ -26,7 +26,7 @@ pub struct Param {
     pub cfgs: TokenStream,
 }
 
-impl Param {
+impl Parameter {
     pub fn all(function: &Function) -> Vec<Self> {
         let mut params = Vec::new();
         for input in &function.signature.inputs {
@@ -64,7 +64,7 @@ impl Param {
     fn bound_by(pattern: &Pat, whole: Passing, cfgs: &TokenStream) -> Vec<Self> {
         let mut params = Vec::new();
         bindings(pattern, &mut |binding| {
-            let (passing, is_mut) = match (binding.by_ref, binding.mutability.is_some()) {
+            let (passing, is_mut) = match (&binding.by_ref, binding.mutability.is_some()) {
                 // Into an argument that is `&mut` already, this is no more than a reborrow.
                 (Some(_), true) => (Passing::MutRef, whole != Passing::MutRef),
                 (None, is_mut) if matches!(pattern, Pat::Ident(it) if it.ident == binding.ident) => {
@@ -102,7 +102,7 @@ impl Param {
 
 /// `#[async_trait]` takes each `mut` and each pattern out of the signature, and binds them in a
 /// prologue: `let mut __self = self;`, `let mut a = a;`, `let (a, b) = { …; __arg1 };`.
-fn follow_async_trait(params: &mut Vec<Param>, prologue: &[Stmt]) {
+fn follow_async_trait(params: &mut Vec<Parameter>, prologue: &[Stmt]) {
     for statement in prologue {
         let Stmt::Local(local) = statement else { continue };
         let source = match local.init.as_ref().map(|init| &*init.expr) {
@@ -112,8 +112,8 @@ fn follow_async_trait(params: &mut Vec<Param>, prologue: &[Stmt]) {
         let Some(at) = params.iter().position(|param| param.name == source.to_string()) else {
             continue;
         };
-        let Param { name, passing, cfgs, .. } = &params[at];
-        let mut rebound = Param::bound_by(&local.pat, *passing, cfgs);
+        let Parameter { name, passing, cfgs, .. } = &params[at];
+        let mut rebound = Parameter::bound_by(&local.pat, *passing, cfgs);
         // It writes `let mut __self` for a `&mut self` too.
         if name == "self" && *passing == Passing::MutRef {
             rebound.iter_mut().for_each(|param| param.is_mut = false);

@@ -1,16 +1,13 @@
-//! What a signature says that its function gives.
+//! Reads from a signature whether its function is async, and what it returns.
 
-use crate::tokens::{any_token, is_word};
-use proc_macro2::{Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
 use syn::{
     GenericArgument, Path, PathArguments, ReturnType, Signature, Type, TypeParamBound,
-    punctuated::Punctuated, spanned::Spanned, token::Plus,
+    punctuated::Punctuated, token::Plus,
 };
 
 /// How a function gives its output.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Style {
+pub enum ReturnStyle {
     Blocking,
     AsyncFn,
     /// `impl Future`
@@ -19,34 +16,29 @@ pub enum Style {
     BoxedFuture,
 }
 
-pub struct Returns {
-    pub style: Style,
+pub struct Returns<'a> {
+    pub style: ReturnStyle,
     /// What the caller has after any `.await`. `None` is `()`, or not written.
-    pub output: Option<Type>,
+    pub output: Option<&'a Type>,
 }
 
-impl Returns {
-    pub fn of(signature: &Signature) -> Self {
+impl<'a> Returns<'a> {
+    pub fn of(signature: &'a Signature) -> Self {
         let written = match &signature.output {
             ReturnType::Type(_, ty) => Some(unwrapped(ty)),
             ReturnType::Default => None,
         };
         let (style, output) = match written {
-            _ if signature.asyncness.is_some() => (Style::AsyncFn, written),
-            _ => written.and_then(future).unwrap_or((Style::Blocking, written)),
+            _ if signature.asyncness.is_some() => (ReturnStyle::AsyncFn, written),
+            _ => written.and_then(future).unwrap_or((ReturnStyle::Blocking, written)),
         };
-        Self { style, output: output.cloned() }
-    }
-
-    /// Where an error about the output belongs.
-    pub fn span(&self) -> Span {
-        self.output.as_ref().map_or_else(Span::call_site, Spanned::span)
+        Self { style, output }
     }
 
     /// Whether the output is plainly no `Result`. An alias can only be judged by the compiler.
     pub fn is_plainly_no_result(&self) -> bool {
-        match &self.output {
-            None => matches!(self.style, Style::Blocking | Style::AsyncFn),
+        match self.output {
+            None => matches!(self.style, ReturnStyle::Blocking | ReturnStyle::AsyncFn),
             Some(ty @ Type::Path(path)) => {
                 let name = last_segment(&path.path).0;
                 is_primitive(ty) || matches!(name.as_str(), "Option" | "String" | "Vec" | "Box")
@@ -56,66 +48,10 @@ impl Returns {
     }
 }
 
-/// `body` as the tail of a closure or an async block, which learns its type from a `return` that
-/// never runs. Without that, `?` and coercions such as `Ok(Box::new(x))` do not compile.
-pub fn typed_tail(krate: &TokenStream, output: Option<&Type>, body: impl ToTokens) -> TokenStream {
-    let ty = match output {
-        Some(Type::Never(_)) => return body.into_token_stream(),
-        None => quote!(_),
-        Some(ty) => without_impl_trait(ty.to_token_stream()),
-    };
-    // As an `else`, the body's braces draw no `unused_braces` warning. The `return` must come
-    // before that `if`, which would otherwise not pass the type on to its branches.
-    quote!({
-        if false { return #krate::__private::declared::<#ty>(); }
-        if false { #krate::__private::declared() } else #body
-    })
-}
-
-/// Replaces each `impl Bounds` by `_`.
-pub fn without_impl_trait(ty: TokenStream) -> TokenStream {
-    replace_impl_trait(ty, &quote!(_))
-}
-
-pub fn mentions_impl(ty: &Type) -> bool {
-    any_token(ty.to_token_stream(), &|token| is_word(token, "impl"))
-}
-
-pub fn replace_impl_trait(ty: TokenStream, replacement: &TokenStream) -> TokenStream {
-    let mut output = TokenStream::new();
-    // The depth of `<` inside the bounds that are being skipped.
-    let mut skipping = None;
-    let mut after_minus = false;
-    for token in ty {
-        let punct = if let TokenTree::Punct(punct) = &token { Some(punct.as_char()) } else { None };
-        skipping = match (skipping, punct) {
-            (Some(depth), Some('>')) if after_minus => Some(depth),
-            (Some(0), Some('>' | ',' | ';')) => None,
-            (Some(depth), Some('<')) => Some(depth + 1),
-            (Some(depth), Some('>')) => Some(depth - 1),
-            (unchanged, _) => unchanged,
-        };
-        after_minus = punct == Some('-');
-        match token {
-            _ if skipping.is_some() => {}
-            TokenTree::Ident(word) if word == "impl" => {
-                output.extend(replacement.clone());
-                skipping = Some(0_u32);
-            }
-            TokenTree::Group(group) => {
-                super::function::regroup(&group, replace_impl_trait(group.stream(), replacement))
-                    .to_tokens(&mut output);
-            }
-            other => other.to_tokens(&mut output),
-        }
-    }
-    output
-}
-
-fn future(ty: &Type) -> Option<(Style, Option<&Type>)> {
+fn future(ty: &Type) -> Option<(ReturnStyle, Option<&Type>)> {
     let path = match ty {
         Type::ImplTrait(bounds) => {
-            return Some((Style::ImplFuture, future_output(&bounds.bounds)?));
+            return Some((ReturnStyle::ImplFuture, future_output(&bounds.bounds)?));
         }
         Type::Path(path) => &path.path,
         _ => return None,
@@ -133,7 +69,7 @@ fn future(ty: &Type) -> Option<(Style, Option<&Type>)> {
         },
         _ => return None,
     };
-    Some((Style::BoxedFuture, output))
+    Some((ReturnStyle::BoxedFuture, output))
 }
 
 /// `Some` if one of the bounds is `Future`, with its `Output` if that is written.

@@ -1,12 +1,14 @@
-//! Checked cases to an `impl Classify`.
+//! Writes the `impl Classify` for variants whose attributes have been checked.
 
-use super::marks::{Case, Role};
+use super::marks::{Case, FieldRole};
+use crate::tokens::local;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{DeriveInput, Type, parse_quote, spanned::Spanned};
+use syn::{DeriveInput, Type, spanned::Spanned};
 
 pub fn implement(krate: &TokenStream, input: &DeriveInput, cases: &[Case<'_>]) -> TokenStream {
-    let mut generics = input.generics.clone();
+    let written = input.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    let mut bounds: Vec<_> = written.map(ToTokens::to_token_stream).collect();
     let is_param = |word: &str| input.generics.type_params().any(|param| param.ident == word);
     for (role, _, ty) in cases.iter().flat_map(|case| &case.fields) {
         let text = ty.to_token_stream().to_string();
@@ -16,10 +18,10 @@ pub fn implement(krate: &TokenStream, input: &DeriveInput, cases: &[Case<'_>]) -
         let needs_bound = words.clone().any(is_param)
             && !words.clone().any(|word| word == "Self" || input.ident == word);
         let bound = match role {
-            Role::Transparent if needs_bound => quote!(#ty: #krate::Classify),
-            Role::Prop(_) if needs_bound => quote!(#ty: #krate::__private::FieldValue),
+            FieldRole::Transparent if needs_bound => quote!(#ty: #krate::Classify),
+            FieldRole::Prop(_) if needs_bound => quote!(#ty: #krate::__private::FieldValue),
             // Without a bound, a generic cause could be permanent and not be seen to be.
-            Role::Cause => {
+            FieldRole::Cause => {
                 match words.find(|word| !matches!(*word, "Option" | "Box" | "Rc" | "Arc")) {
                     Some(param) if is_param(param) && words.next().is_none() => {
                         let param = Ident::new(param, ty.span());
@@ -30,16 +32,16 @@ pub fn implement(krate: &TokenStream, input: &DeriveInput, cases: &[Case<'_>]) -
             }
             _ => continue,
         };
-        generics.make_where_clause().predicates.push(parse_quote!(#bound));
+        bounds.push(bound);
     }
-    let (name, (params, args, bounds)) = (&input.ident, generics.split_for_impl());
+    let (name, (params, args, _)) = (&input.ident, input.generics.split_for_impl());
     let methods =
         (!cases.is_empty()).then(|| methods(krate, cases, !input.generics.params.is_empty()));
     let registration = registration(krate, input);
     quote! {
         #[automatically_derived]
         #[allow(deprecated, unused_variables)]
-        impl #params #krate::Classify for #name #args #bounds { #methods }
+        impl #params #krate::Classify for #name #args where #(#bounds),* { #methods }
         #registration
     }
 }
@@ -77,10 +79,6 @@ fn methods(krate: &TokenStream, cases: &[Case<'_>], is_generic: bool) -> TokenSt
     }
 }
 
-fn local(name: &str) -> Ident {
-    Ident::new(name, Span::mixed_site())
-}
-
 /// One case's arm in each method.
 struct Arms<'a> {
     krate: &'a TokenStream,
@@ -97,7 +95,7 @@ impl Arms<'_> {
         Ident::new(&format!("__field{first}"), Span::mixed_site().located_at(ty.span()))
     }
 
-    fn field(&self, role: &Role) -> Option<Ident> {
+    fn field(&self, role: &FieldRole) -> Option<Ident> {
         self.case.fields.iter().position(|(own, ..)| own == role).map(|index| self.binding(index))
     }
 
@@ -118,12 +116,13 @@ impl Arms<'_> {
     /// `Classify::method` of the transparent field.
     fn inner(&self, method: TokenStream, args: TokenStream) -> Option<TokenStream> {
         let krate = self.krate;
-        self.field(&Role::Transparent).map(|field| quote!(#krate::Classify::#method(#field, #args)))
+        self.field(&FieldRole::Transparent)
+            .map(|field| quote!(#krate::Classify::#method(#field, #args)))
     }
 
     fn status(&self) -> Option<TokenStream> {
         let krate = self.krate;
-        match (self.field(&Role::StatusCode), self.case.marks.status_code) {
+        match (self.field(&FieldRole::StatusCode), self.case.marks.status_code) {
             (Some(field), _) => Some(quote!(#krate::__private::FieldStatus::status(#field))),
             (None, Some(status)) => {
                 Some(quote!(::core::option::Option::Some(#krate::Value::from(#status))))
@@ -137,7 +136,7 @@ impl Arms<'_> {
         let text = |text: &str| quote!(::core::option::Option::Some(#krate::Value::text(#text)));
         let mut known: Vec<(&str, TokenStream)> = Vec::new();
         for (index, (role, ..)) in self.case.fields.iter().enumerate() {
-            if let (Role::Prop(prop), field) = (role, self.binding(index)) {
+            if let (FieldRole::Prop(prop), field) = (role, self.binding(index)) {
                 known.push((prop, quote!(#krate::__private::FieldValue::value(#field))));
             }
         }
@@ -165,9 +164,10 @@ impl Arms<'_> {
     fn of_cause(&self, method: TokenStream) -> Option<TokenStream> {
         let krate = self.krate;
         self.inner(method.clone(), quote!()).or_else(|| {
-            let Some(cause) = self.field(&Role::Cause) else { return self.of_source(&method) };
+            let Some(cause) = self.field(&FieldRole::Cause) else { return self.of_source(&method) };
             let view = quote!(#krate::__private::classifier_of(#cause).view()(#cause));
-            let view = match self.case.fields.iter().find(|(role, ..)| *role == Role::Cause)?.2 {
+            let view = match self.case.fields.iter().find(|(role, ..)| *role == FieldRole::Cause)?.2
+            {
                 Type::Path(ty) if ty.path.segments.last()?.ident == "Option" => {
                     quote!(#cause.as_ref().map_or(#krate::__private::View::OPAQUE, |#cause| #view))
                 }
@@ -181,7 +181,7 @@ impl Arms<'_> {
     /// cause. A generic type may be an `Error` only for some lifetimes, so asking might not compile.
     fn of_source(&self, method: &TokenStream) -> Option<TokenStream> {
         let krate = self.krate;
-        (!self.is_generic && !self.case.has(&Role::Skip)).then(
+        (!self.is_generic && !self.case.has(&FieldRole::Skip)).then(
             || quote!(#krate::Classify::#method(&#krate::__private::sources_of(self).view()(self))),
         )
     }
@@ -190,7 +190,7 @@ impl Arms<'_> {
         let otherwise = self
             .of_cause(quote!(retry_hint))
             .unwrap_or_else(|| quote!(::core::option::Option::None));
-        let Some(field) = self.field(&Role::RetryAfter) else { return otherwise };
+        let Some(field) = self.field(&FieldRole::RetryAfter) else { return otherwise };
         let krate = self.krate;
         quote!(#krate::__private::FieldHint::hint(#field).or(#otherwise))
     }

@@ -6,11 +6,11 @@ use quote::ToTokens;
 use semantic_retry_core::{model::Builtin, syntax::suggest};
 use syn::{
     Attribute, Expr, ExprLit, Field, Fields, Ident, Lit, Member, Token, Type, ext::IdentExt,
-    parse::ParseStream, punctuated::Punctuated,
+    parse::ParseStream, parse_quote, punctuated::Punctuated,
 };
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Place {
+pub enum MarkedItem {
     Type,
     Variant,
 }
@@ -32,7 +32,7 @@ pub struct Marks {
 
 /// What a field supplies.
 #[derive(PartialEq)]
-pub enum Role {
+pub enum FieldRole {
     StatusCode,
     RetryAfter,
     Prop(String),
@@ -49,7 +49,7 @@ pub enum Role {
 pub struct Case<'a> {
     pub path: TokenStream,
     pub marks: Marks,
-    pub fields: Vec<(Role, Member, &'a Type)>,
+    pub fields: Vec<(FieldRole, Member, &'a Type)>,
 }
 
 fn keys(attributes: &[Attribute], errors: &mut Errors) -> Vec<(Ident, Option<Expr>)> {
@@ -92,13 +92,13 @@ fn refuse(key: &Ident, on_field: bool, errors: &mut Errors) {
         "prop" => "prop = \"tenant\"",
         other => other,
     };
-    let help = format!("write `#[classify({example})]`");
+    let help = &format!("write `#[classify({example})]`");
     match name.as_str() {
         known if here.contains(&known) && example.contains('=') => {
-            errors.add(key, format!("`{name}` needs a value of this form"), help)
+            errors.add(key, &format!("`{name}` needs a value of this form"), help)
         }
         known if here.contains(&known) => {
-            errors.add(key, format!("`{name}` takes no value here"), help)
+            errors.add(key, &format!("`{name}` takes no value here"), help)
         }
         "crate" => errors.add(
             key,
@@ -107,20 +107,20 @@ fn refuse(key: &Ident, on_field: bool, errors: &mut Errors) {
         ),
         known if FIELD_KEYS.contains(&known) => errors.add(
             key,
-            format!("`{name}` goes on a field"),
+            &format!("`{name}` goes on a field"),
             "move it to the field that holds the value",
         ),
         known if CASE_KEYS.contains(&known) => errors.add(
             key,
-            format!("`{name}` goes on a type or a variant"),
+            &format!("`{name}` goes on a type or a variant"),
             "move it above the one that holds this field",
         ),
-        _ => errors.add(key, format!("unknown key `{name}`"), suggest(&name, here)),
+        _ => errors.add(key, &format!("unknown key `{name}`"), &suggest(&name, here)),
     }
 }
 
 impl Marks {
-    pub fn read(attributes: &[Attribute], place: Place, errors: &mut Errors) -> Self {
+    pub fn read(attributes: &[Attribute], place: MarkedItem, errors: &mut Errors) -> Self {
         let mut marks = Self::default();
         for (key, value) in keys(attributes, errors) {
             let name = key.to_string();
@@ -146,7 +146,7 @@ impl Marks {
                     std::mem::replace(&mut marks.no_effect, true).then_some(name)
                 }
                 ("transparent", None, _) => marks.transparent.replace(key.clone()).map(|_| name),
-                ("crate", Some(path @ Expr::Path(_)), _) if place == Place::Type => {
+                ("crate", Some(path @ Expr::Path(_)), _) if place == MarkedItem::Type => {
                     marks.krate.replace(path.to_token_stream()).map(|_| name)
                 }
                 _ => {
@@ -157,7 +157,7 @@ impl Marks {
             if let Some(earlier) = earlier {
                 errors.add(
                     &key,
-                    format!("this is already marked `{earlier}`"),
+                    &format!("this is already marked `{earlier}`"),
                     "keep one of the two",
                 );
             }
@@ -187,7 +187,8 @@ impl<'a> Case<'a> {
                 match read_role(&key, value.as_ref(), errors) {
                     Some(role)
                         if case.has(&role)
-                            || role == Role::StatusCode && case.marks.status_code.is_some() =>
+                            || role == FieldRole::StatusCode
+                                && case.marks.status_code.is_some() =>
                     {
                         errors.add(
                             &key,
@@ -195,26 +196,27 @@ impl<'a> Case<'a> {
                             "keep one of the two",
                         );
                     }
-                    Some(role) => case.fields.push((role, member.clone(), &field.ty)),
+                    Some(role) => case.fields.push((role, parse_quote!(#member), &field.ty)),
                     None => {}
                 }
             }
         }
-        // A transparent variant takes no defaults: its cause knows better.
-        if case.marks.transparent.is_none() && !case.has(&Role::Transparent) {
-            let own_status = case.has(&Role::StatusCode);
+        // A transparent variant takes no defaults: the error inside it answers for itself.
+        if case.marks.transparent.is_none() && !case.has(&FieldRole::Transparent) {
+            let own_status = case.has(&FieldRole::StatusCode);
             case.marks = case.marks.over(defaults);
             case.marks.status_code.take_if(|_| own_status);
         }
-        if let Some(key) = case.marks.transparent.as_ref().filter(|_| !case.has(&Role::Transparent))
+        if let Some(key) =
+            case.marks.transparent.as_ref().filter(|_| !case.has(&FieldRole::Transparent))
         {
             match fields.iter().zip(fields.members()).next() {
                 Some((only, member)) if fields.len() == 1 => {
-                    case.fields.push((Role::Transparent, member, &only.ty))
+                    case.fields.push((FieldRole::Transparent, member, &only.ty))
                 }
                 _ => errors.add(
                     key,
-                    format!(
+                    &format!(
                         "`transparent` needs exactly one field, and `{}` has {}",
                         case.name(),
                         fields.len()
@@ -236,12 +238,12 @@ impl<'a> Case<'a> {
             .zip(fields.members())
             .find(|(field, member)| is_cause(field) && is_free(member))
         {
-            case.fields.push((Role::Cause, member, &cause.ty));
+            case.fields.push((FieldRole::Cause, member, &cause.ty));
         }
         case
     }
 
-    pub fn has(&self, role: &Role) -> bool {
+    pub fn has(&self, role: &FieldRole) -> bool {
         self.fields.iter().any(|(own, ..)| own == role)
     }
 
@@ -250,16 +252,16 @@ impl<'a> Case<'a> {
     }
 }
 
-fn read_role(key: &Ident, value: Option<&Expr>, errors: &mut Errors) -> Option<Role> {
+fn read_role(key: &Ident, value: Option<&Expr>, errors: &mut Errors) -> Option<FieldRole> {
     match (key.to_string().as_str(), value, name_in(value)) {
-        ("status_code", None, _) => return Some(Role::StatusCode),
-        ("retry_after", None, _) => return Some(Role::RetryAfter),
-        ("transparent", None, _) => return Some(Role::Transparent),
-        ("skip", None, _) => return Some(Role::Skip),
+        ("status_code", None, _) => return Some(FieldRole::StatusCode),
+        ("retry_after", None, _) => return Some(FieldRole::RetryAfter),
+        ("transparent", None, _) => return Some(FieldRole::Transparent),
+        ("skip", None, _) => return Some(FieldRole::Skip),
         // As in the policy syntax, `sql_state` is the built-in `sql-state`.
         ("prop", _, Some(name)) => {
             let builtin = Builtin::spelt(&name);
-            return Some(Role::Prop(builtin.map_or(name, |builtin| builtin.name().into())));
+            return Some(FieldRole::Prop(builtin.map_or(name, |builtin| builtin.name().into())));
         }
         _ => refuse(key, true, errors),
     }

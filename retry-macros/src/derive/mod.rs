@@ -4,14 +4,14 @@ mod expand;
 mod marks;
 
 use crate::errors::Errors;
-use marks::{Case, Marks, Place};
+use marks::{Case, MarkedItem, Marks};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Data, DeriveInput};
 
 pub fn expand(input: &DeriveInput) -> TokenStream {
     let mut errors = Errors::default();
-    let own = Marks::read(&input.attrs, Place::Type, &mut errors);
+    let own = Marks::read(&input.attrs, MarkedItem::Type, &mut errors);
     let mut cases = Vec::new();
     match &input.data {
         Data::Struct(data) => cases.push(Case::new(
@@ -23,18 +23,18 @@ pub fn expand(input: &DeriveInput) -> TokenStream {
         )),
         Data::Enum(data) => cases.extend(data.variants.iter().map(|variant| {
             let name = &variant.ident;
-            let marks = Marks::read(&variant.attrs, Place::Variant, &mut errors);
+            let marks = Marks::read(&variant.attrs, MarkedItem::Variant, &mut errors);
             Case::new(quote!(Self::#name), marks, &own, &variant.fields, &mut errors)
         })),
         Data::Union(data) => {
             errors.add(
-                data.union_token,
+                &data.union_token,
                 "`Classify` cannot be derived for a union",
                 "implement it by hand",
             );
         }
     }
-    // An empty impl still stands in, so that the type's users draw no errors of their own.
+    // An empty impl still stands in, so that the type's users get no errors of their own.
     if !errors.is_empty() {
         cases.clear();
     }

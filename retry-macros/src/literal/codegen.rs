@@ -1,12 +1,13 @@
-//! A checked syntax tree to builder calls.
+//! Turns a checked syntax tree into calls of the library's builders.
 //!
-//! A part without run-time holes goes through the const builders, and the rest through the fluent
-//! ones. Both have the words of the syntax, so a word needs no case of its own here.
+//! A hole is a `{…}` of Rust code. A part without run-time holes goes through the const
+//! builders, and the rest through the fluent ones. Their methods are named as the words of the
+//! syntax, so a word needs no case of its own here.
 
-use super::source::Hole;
+use super::source::RustHole;
 use crate::errors::Errors;
-use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote};
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::quote;
 use semantic_retry_core::{
     Value,
     model::Junction,
@@ -15,16 +16,21 @@ use semantic_retry_core::{
         ast::{Arg, Call, CheckExpr, Condition, ConditionKind, Expr, ExprKind, Operand, Subject},
     },
 };
-use std::time::Duration;
+use std::{fmt::Debug, time::Duration};
 
 pub struct Codegen<'a> {
     pub krate: &'a TokenStream,
-    pub holes: &'a [Hole],
+    pub holes: &'a [RustHole],
 }
 
 const CHECKED: &str = "a tree with a fault is not expanded";
 
-impl Codegen<'_> {
+impl<'a> Codegen<'a> {
+    /// For a tree without holes.
+    pub fn new(krate: &'a TokenStream) -> Self {
+        Self { krate, holes: &[] }
+    }
+
     /// A `Policy` or a `NamedPolicy`.
     pub fn value(&self, expr: &Expr) -> TokenStream {
         let krate = self.krate;
@@ -188,18 +194,16 @@ impl Codegen<'_> {
         let check = match check {
             CheckExpr::Exists => quote!(Exists),
             CheckExpr::Compare(comparison, operand) => {
-                let (variant, value) =
-                    (format_ident!("{}", format!("{comparison:?}")), self.operand(operand));
+                let (variant, value) = (variant(comparison), self.operand(operand));
                 quote!(Compare(#krate::constant::Comparison::#variant, #value))
             }
             CheckExpr::Text(pattern, operand) => {
-                let (variant, text) =
-                    (format_ident!("{}", format!("{pattern:?}")), self.text(operand));
-                quote!(Text(#krate::constant::Pattern::#variant, ::std::borrow::Cow::Borrowed(#text)))
+                let (variant, text) = (variant(pattern), self.text(operand));
+                quote!(Text(#krate::constant::Pattern::#variant, #krate::constant::Cow::Borrowed(#text)))
             }
             CheckExpr::OneOf(operands) => {
                 let members = operands.iter().map(|operand| self.operand(operand));
-                quote!(OneOf(::std::borrow::Cow::Borrowed(const { &[#(#members),*] })))
+                quote!(OneOf(#krate::constant::Cow::Borrowed(const { &[#(#members),*] })))
             }
             CheckExpr::OneOfHole(_) => unreachable!("{CHECKED}"),
         };
@@ -226,8 +230,10 @@ impl Codegen<'_> {
             Ok(Value::Integer(number)) => quote!(#krate::Value::Integer(#number)),
             Ok(Value::Boolean(flag)) => quote!(#krate::Value::Boolean(#flag)),
             Err(hole) => match &self.holes[*hole] {
-                Hole { is_const: true, expr, .. } => quote!(#krate::constant::ToValue(#expr).get()),
-                Hole { expr, .. } => quote!(#krate::Value::from(#expr)),
+                RustHole { is_const: true, expr, .. } => {
+                    quote!(#krate::constant::ToValue(#expr).get())
+                }
+                RustHole { expr, .. } => quote!(#krate::Value::from(#expr)),
             },
         }
     }
@@ -304,8 +310,20 @@ impl Codegen<'_> {
 }
 
 pub fn duration(duration: Duration) -> TokenStream {
-    let (seconds, nanos) = (duration.as_secs(), duration.subsec_nanos());
-    quote!(::core::time::Duration::new(#seconds, #nanos))
+    let seconds = Literal::u64_unsuffixed(duration.as_secs());
+    let nanos = Literal::u32_unsuffixed(duration.subsec_nanos());
+    match u64::try_from(duration.as_millis()).map(Literal::u64_unsuffixed) {
+        _ if duration.subsec_nanos() == 0 => quote!(::core::time::Duration::from_secs(#seconds)),
+        Ok(millis) if duration.subsec_nanos().is_multiple_of(1_000_000) => {
+            quote!(::core::time::Duration::from_millis(#millis))
+        }
+        _ => quote!(::core::time::Duration::new(#seconds, #nanos)),
+    }
+}
+
+/// The name of a variant without fields. There is no `match`, so a new variant needs no change here.
+fn variant(value: &dyn Debug) -> Ident {
+    ident(&format!("{value:?}"))
 }
 
 /// Gives a constant the `'static` lifetime that a parent needs of it.

@@ -7,6 +7,7 @@ pub use codegen::{Codegen, duration};
 
 use crate::{
     errors::{Errors, in_order},
+    features::{Feature, unavailable_tests},
     golem,
     tokens::is_punct,
 };
@@ -16,17 +17,19 @@ use semantic_retry_core::{
     check::{self, Context},
     syntax::{Goal, Holes, parse_policy},
 };
-use source::Source;
+use source::PolicyText;
 
-pub fn expand(input: TokenStream) -> TokenStream {
+pub fn expand(input: TokenStream, enabled: &[Feature]) -> TokenStream {
     let mut tokens = input.into_iter();
     let krate: TokenStream = tokens.by_ref().take_while(|token| !is_punct(token, ';')).collect();
 
     let mut errors = Errors::default();
-    let source = Source::render(tokens.collect(), &mut errors);
+    let source = PolicyText::render(tokens.collect(), &mut errors);
     let (expr, faults) = parse_policy(&source.text, Goal::PolicyOrRule, Holes::Allowed);
-    for diagnostic in in_order(faults, check::findings(&expr, Context::default())) {
-        errors.add(source.place(diagnostic.span), diagnostic.message, diagnostic.help);
+    let findings = check::findings(&expr, Context::default());
+    let unavailable = unavailable_tests(&expr.conditions(), enabled);
+    for diagnostic in in_order(&[&faults, &findings, &unavailable]) {
+        errors.add(&source.place(diagnostic.span), &diagnostic.message, &diagnostic.help);
     }
     let codegen = Codegen { krate: &krate, holes: &source.holes };
     codegen.refuse_const_sets(&expr, &mut errors);

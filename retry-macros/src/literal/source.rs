@@ -10,21 +10,21 @@ use syn::{
 };
 
 /// A `{expr}` or `{const EXPR}`.
-pub struct Hole {
+pub struct RustHole {
     pub is_const: bool,
     pub expr: TokenStream,
     pub braces: Group,
 }
 
 #[derive(Default)]
-pub struct Source {
+pub struct PolicyText {
     pub text: String,
-    pub holes: Vec<Hole>,
+    pub holes: Vec<RustHole>,
     /// Each token's bytes in `text`, and its place in the user's file.
     places: Vec<(syntax::Span, Span)>,
 }
 
-impl Source {
+impl PolicyText {
     pub fn render(tokens: TokenStream, errors: &mut Errors) -> Self {
         let mut source = Self::default();
         source.extend(tokens, errors);
@@ -88,7 +88,7 @@ impl Source {
             );
             Default::default()
         });
-        self.holes.push(Hole { is_const, expr, braces });
+        self.holes.push(RustHole { is_const, expr, braces });
     }
 
     fn push(&mut self, text: &str, span: Span) {

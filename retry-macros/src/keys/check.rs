@@ -1,0 +1,77 @@
+//! The checks that involve more than one key, or the library's features.
+
+use super::{DurationValue, EXAMPLE_POLICY, KeyScope, Keys, PolicySource, Quoted};
+use crate::{
+    errors::Errors,
+    features::{Feature, unavailable_tests},
+};
+use semantic_retry_core::check::{Context, condition_findings, findings};
+use std::time::Duration;
+
+impl Keys {
+    pub fn check(&self, enabled: &[Feature], errors: &mut Errors) {
+        self.check_scopes(enabled, errors);
+        for pair in [
+            (&self.when.name, &self.any_error.name),
+            (&self.ignore_hints.name, &self.max_hint.name),
+            (&self.ignore_hints.name, &self.hint_from.name),
+        ] {
+            if let (Some(first), Some(second)) = pair {
+                let message = format!("`{second}` and `{first}` contradict each other");
+                errors.add(second, &message, "keep one of them");
+            }
+        }
+        if let Some(PolicySource::Literal(Quoted { string, tree, faults })) = &self.policy.value {
+            let deadline = match self.deadline.value {
+                Some(DurationValue::Literal(deadline)) => Some(deadline),
+                // An unknown deadline does end the policy, and is assumed to leave it enough time.
+                _ => (self.deadline.is_given() || self.has_gaps).then_some(Duration::MAX),
+            };
+            let found = findings(tree, Context { deadline, printed: false });
+            let unavailable = unavailable_tests(&tree.conditions(), enabled);
+            errors.add_inside(string, &[faults, &found, &unavailable]);
+        } else if !self.policy.is_given() && !self.has_gaps {
+            self.report_no_policy(errors);
+        }
+        if let Some(Quoted { string, tree, faults }) = &self.applies_when.value {
+            let found = condition_findings(tree, Context::default());
+            errors.add_inside(string, &[faults, &found, &unavailable_tests(&[tree], enabled)]);
+        }
+    }
+
+    fn check_scopes(&self, enabled: &[Feature], errors: &mut Errors) {
+        for (name, scope) in &self.given {
+            match (scope, self.rerun.is_given()) {
+                (KeyScope::OverrideOnly(help), true) => {
+                    let message = format!("`{name}` is for an override, and `rerun` installs none");
+                    errors.add(name, &message, help);
+                }
+                (KeyScope::RerunWith(feature), true) => {
+                    if let Some((message, help)) = feature.missing(enabled, &format!("`{name}`")) {
+                        errors.add(name, &message, &help);
+                    }
+                }
+                (KeyScope::RerunOnly | KeyScope::RerunWith(_), false) if !self.has_gaps => {
+                    let message = format!("`{name}` needs `rerun`: without it the body runs once");
+                    // Adding `rerun` mends every such key, so one error is enough.
+                    return errors.add(name, &message, "add `rerun` if the body is safe to repeat");
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn report_no_policy(&self, errors: &mut Errors) {
+        let message = match self.rule.name {
+            Some(_) => "`rule` needs a `policy` to fall back on",
+            None => "`#[retry]` needs a policy",
+        };
+        let help = match self.rerun.name {
+            Some(_) => format!("add one, such as `{EXAMPLE_POLICY}`"),
+            None => format!(
+                "to run the body again after a failure, write `#[retry({EXAMPLE_POLICY}, rerun)]`"
+            ),
+        };
+        errors.add(&self.rule.name, message, &help);
+    }
+}

@@ -1,0 +1,173 @@
+//! The kinds of value that a key can take, and a reader for each.
+
+use super::parse::Written;
+use crate::errors::Errors;
+use proc_macro2::{Ident, TokenStream};
+use quote::ToTokens;
+use semantic_retry_core::syntax::{
+    Diagnostic, Goal, Holes, ast, parse_condition, parse_duration, parse_policy,
+};
+use std::time::Duration;
+use syn::{Expr, ExprLit, Lit, LitStr};
+
+/// A string in the policy syntax. Its faults are reported when the keys are checked, together with
+/// findings that depend on other keys.
+pub struct Quoted<T> {
+    pub string: LitStr,
+    pub tree: T,
+    pub faults: Vec<Diagnostic>,
+}
+
+pub enum PolicySource {
+    Literal(Quoted<ast::Expr>),
+    /// The path of a `static`.
+    Path(TokenStream),
+}
+
+pub enum DurationValue {
+    Literal(Duration),
+    Constant(TokenStream),
+}
+
+/// One key that is being read. Each reader returns `None` only after it has reported an error.
+pub struct KeyInput<'a> {
+    pub name: &'a Ident,
+    pub example: &'static str,
+    pub errors: &'a mut Errors,
+}
+
+impl KeyInput<'_> {
+    pub fn flag(&mut self, written: Written) -> Option<()> {
+        if let Written::Nothing = written { Some(()) } else { self.misshapen("no value") }
+    }
+
+    pub fn names(&mut self, written: Written) -> Option<Vec<Ident>> {
+        let Written::Names(names) = written else {
+            return self.misshapen("the names of arguments, in brackets");
+        };
+        Some(names)
+    }
+
+    pub fn path(&mut self, written: Written) -> Option<TokenStream> {
+        self.code(written, "a path", "write it without quotes")
+    }
+
+    pub fn function(&mut self, written: Written) -> Option<TokenStream> {
+        self.code(written, "a function or a closure", "write it without quotes")
+    }
+
+    pub fn error_test(&mut self, written: Written) -> Option<TokenStream> {
+        let help = "write it without quotes; to test properties, use `.only_when(…)` in the policy";
+        self.code(written, "a function or a closure", help)
+    }
+
+    pub fn rule_name(&mut self, written: Written) -> Option<LitStr> {
+        let string = self.string(written)?;
+        if string.value().is_empty() {
+            self.errors.add(&string, "the name is empty", "write one between the quotes");
+            return None;
+        }
+        Some(string)
+    }
+
+    pub fn priority(&mut self, written: Written) -> Option<TokenStream> {
+        let expr = self.expr(written)?;
+        match &expr {
+            Expr::Lit(ExprLit { lit: Lit::Int(int), .. }) if int.base10_parse::<u32>().is_ok() => {}
+            Expr::Lit(_) | Expr::Unary(_) => {
+                let takes = format!("a whole number from 0 to {}", u32::MAX);
+                return self.refuse(&expr, &takes, "write `priority = 10`");
+            }
+            _ => {}
+        }
+        Some(expr.into_token_stream())
+    }
+
+    pub fn policy(&mut self, written: Written) -> Option<PolicySource> {
+        match self.expr(written)? {
+            Expr::Lit(ExprLit { lit: Lit::Str(string), .. }) => {
+                let (tree, faults) = parse_policy(&string.value(), Goal::Policy, Holes::Refused);
+                Some(PolicySource::Literal(Quoted { string, tree, faults }))
+            }
+            Expr::Path(path) => Some(PolicySource::Path(path.into_token_stream())),
+            other => {
+                let help = "put the policy in quotes: `policy = \"…\"`";
+                self.refuse(&other, "a string, or the name of a `static`", help)
+            }
+        }
+    }
+
+    pub fn condition(&mut self, written: Written) -> Option<Quoted<ast::Condition>> {
+        let string = self.string(written)?;
+        let (tree, faults) = parse_condition(&string.value());
+        Some(Quoted { string, tree, faults })
+    }
+
+    pub fn duration(&mut self, written: Written) -> Option<DurationValue> {
+        let expr = self.expr(written)?;
+        self.duration_in(&expr)
+    }
+
+    pub fn nonzero_duration(&mut self, written: Written) -> Option<DurationValue> {
+        let expr = self.expr(written)?;
+        let duration = self.duration_in(&expr)?;
+        if let DurationValue::Literal(Duration::ZERO) = duration {
+            let message = format!("a `{}` of zero applies to every attempt", self.name);
+            self.errors.add(&expr, &message, "raise it, or remove the key");
+            return None;
+        }
+        Some(duration)
+    }
+
+    fn duration_in(&mut self, expr: &Expr) -> Option<DurationValue> {
+        match expr {
+            Expr::Lit(ExprLit { lit: Lit::Str(string), .. }) => parse_duration(&string.value())
+                .map_err(|fault| self.errors.add(string, &fault.message, &fault.help))
+                .map(DurationValue::Literal)
+                .ok(),
+            Expr::Lit(ExprLit { lit, .. }) => {
+                let unit = if lit.suffix().is_empty() { "s" } else { "" };
+                let help = format!("write `{} = \"{}{unit}\"`", self.name, lit.to_token_stream());
+                self.refuse(lit, "a duration in quotes, with its unit", &help)
+            }
+            constant => Some(DurationValue::Constant(constant.to_token_stream())),
+        }
+    }
+
+    /// Any expression but a literal.
+    fn code(&mut self, written: Written, takes: &str, help: &str) -> Option<TokenStream> {
+        match self.expr(written)? {
+            Expr::Lit(literal) => self.refuse(&literal, takes, help),
+            code => Some(code.into_token_stream()),
+        }
+    }
+
+    fn expr(&mut self, written: Written) -> Option<Expr> {
+        ungrouped(written).or_else(|| self.misshapen("a value"))
+    }
+
+    fn string(&mut self, written: Written) -> Option<LitStr> {
+        match ungrouped(written) {
+            Some(Expr::Lit(ExprLit { lit: Lit::Str(string), .. })) => Some(string),
+            _ => self.misshapen("a string"),
+        }
+    }
+
+    fn misshapen<T>(&mut self, takes: &str) -> Option<T> {
+        self.refuse(self.name, takes, &format!("write `{}{}`", self.name, self.example))
+    }
+
+    fn refuse<T>(&mut self, place: &dyn ToTokens, takes: &str, help: &str) -> Option<T> {
+        self.errors.add(place, &format!("`{}` takes {takes}", self.name), help);
+        None
+    }
+}
+
+/// The expression, without the invisible brackets that `macro_rules!` puts around a fragment.
+fn ungrouped(written: Written) -> Option<Expr> {
+    let Written::Expr(mut expr) = written else { return None };
+    while let Expr::Group(group) = *expr {
+        expr = group.expr;
+    }
+    Some(*expr)
+}
