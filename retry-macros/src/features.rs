@@ -1,15 +1,12 @@
 //! The library's optional features. Checking them here gives the user one error that names the
 //! feature, in place of several about missing items in generated code.
 
-use semantic_retry_core::{
-    model::Pattern,
-    syntax::{
-        Diagnostic,
-        ast::{CheckExpr, Condition, ConditionKind},
-    },
-};
+use crate::{errors::Errors, literal::parts};
+use quote::ToTokens;
+use semantic_retry_core::syntax::ast::{CheckExpr, Condition, ConditionKind};
+use semantic_retry_core::{model::Pattern, syntax::Diagnostic};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Feature {
     Std,
     Rules,
@@ -27,32 +24,29 @@ pub const ENABLED: &[Feature] = &[
 ];
 
 impl Feature {
-    /// The message and the help for a use of `what`, if this feature is off.
-    pub fn missing(self, enabled: &[Self], what: &str) -> Option<(String, String)> {
-        let name = match self {
-            _ if enabled.contains(&self) => return None,
-            Self::Std => "std",
-            Self::Rules => "rules",
-            Self::Hedge => "hedge",
-        };
-        Some((
-            format!("{what} needs the `{name}` feature of semantic-retry"),
-            format!("add \"{name}\" to its `features` in Cargo.toml"),
-        ))
+    /// Reports `what` at `place`, if this feature is off.
+    pub fn require(self, enabled: &[Self], place: &dyn ToTokens, what: &str, errors: &mut Errors) {
+        if !enabled.contains(&self) {
+            let (message, help) = self.explain(what);
+            errors.add(place, &message, &help);
+        }
+    }
+
+    fn explain(self, what: &str) -> (String, String) {
+        let name = format!("{self:?}").to_lowercase();
+        let help = format!("add \"{name}\" to its `features` in Cargo.toml");
+        (format!("{what} needs the `{name}` feature of semantic-retry"), help)
     }
 }
 
 /// An error for each `matches_glob` in `conditions`, if `std` is off.
 pub fn unavailable_tests(conditions: &[&Condition], enabled: &[Feature]) -> Vec<Diagnostic> {
     let mut found = Vec::new();
-    for condition in conditions {
-        condition.visit(&mut |part| {
-            if let ConditionKind::Test(_, CheckExpr::Text(Pattern::Glob, _)) = part.kind
-                && let Some((message, help)) = Feature::Std.missing(enabled, "`matches_glob`")
-            {
-                found.push(Diagnostic::new(part.span, message, help));
-            }
-        });
+    for part in parts(conditions).into_iter().filter(|_| !enabled.contains(&Feature::Std)) {
+        if let ConditionKind::Test(_, CheckExpr::Text(Pattern::Glob, _)) = part.kind {
+            let (message, help) = Feature::Std.explain("`matches_glob`");
+            found.push(Diagnostic::new(part.span, message, help));
+        }
     }
     found
 }

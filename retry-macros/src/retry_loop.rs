@@ -18,13 +18,9 @@ use syn::{Type, spanned::Spanned};
 /// Reports the keys that work only in async code.
 pub fn check_blocking(keys: &Keys, errors: &mut Errors) {
     for name in [&keys.timeout.name, &keys.deadline.name].into_iter().flatten() {
-        let message =
-            format!("`{name}` cancels an attempt, and a blocking one cannot be cancelled");
-        errors.add(
-            name,
-            &message,
-            "make the function `async`, or limit the policy with `.within(…)`",
-        );
+        let help = "make the function `async`, or limit the policy with `.within(…)`";
+        let why = "cancels an attempt, and a blocking one cannot be cancelled";
+        errors.add(name, &format!("`{name}` {why}"), help);
     }
     if let Some(name) = &keys.hedged.name {
         let message = "`hedged` runs attempts side by side, which a blocking function cannot do";
@@ -54,7 +50,7 @@ impl RetryLoop<'_> {
             ["__call", "__outcome", "__classifier", "__done", "__last_failure"].map(local);
         let (krate, (constant, site), hooks) = (keys.krate(), self.site(), self.hooks());
         let prologue = quote!(use #krate::__private as __retry; #constant #before_loop);
-        let tail = typed_tail(&quote!(__retry), self.output, body);
+        let tail = typed_tail(self.output, body);
         let block = quote!({ #before_attempt #tail });
 
         // Errors about the error type should point at the output type, or at the key that asks.
@@ -71,10 +67,8 @@ impl RetryLoop<'_> {
 
         if let Some(hedge) = &keys.hedged.value {
             // Attempts that overlap cannot come from a loop, so the library calls a closure.
-            let expired = match expired {
-                Some(expired) => quote!(::core::option::Option::Some(#expired)),
-                None => quote!(::core::option::Option::None),
-            };
+            let none = quote!(::core::option::Option::None);
+            let expired = expired.map_or(none, |it| quote!(::core::option::Option::Some(#it)));
             return quote! {
                 #prologue
                 let #result = || async #block;
@@ -189,12 +183,9 @@ impl RetryLoop<'_> {
             return quote!(Described);
         }
         let PolicySource::Literal(policy) = self.policy else { return quote!(Tested<false>) };
-        let mut tests = false;
-        for condition in policy.tree.conditions() {
-            condition.visit(&mut |part| {
-                tests |= matches!(part.kind, ConditionKind::Test(..) | ConditionKind::Transient);
-            });
-        }
+        let tests = literal::parts(&policy.tree.conditions())
+            .iter()
+            .any(|part| matches!(part.kind, ConditionKind::Test(..) | ConditionKind::Transient));
         if tests { quote!(Tested<true>) } else { quote!(Untested) }
     }
 

@@ -1,4 +1,5 @@
 //! Tells the compiler the type of a body that has been moved into a closure or an async block.
+//! Here and in all of the attribute's output, `__retry` is an alias of the library's `__private`.
 
 use crate::tokens::{any_token, is_word, regroup};
 use proc_macro2::{Group, TokenStream, TokenTree};
@@ -7,7 +8,7 @@ use syn::Type;
 
 /// The statements of a closure or an async block that runs `body`. It learns its type from a `return` that
 /// never runs. Without that, `?` and coercions such as `Ok(Box::new(x))` do not compile.
-pub fn typed_tail(private: &TokenStream, output: Option<&Type>, body: &Group) -> TokenStream {
+pub fn typed_tail(output: Option<&Type>, body: &Group) -> TokenStream {
     let ty = match output {
         Some(Type::Never(_)) => return body.stream(),
         None => quote!(_),
@@ -16,8 +17,8 @@ pub fn typed_tail(private: &TokenStream, output: Option<&Type>, body: &Group) ->
     // As an `else`, the body's braces cause no `unused_braces` warning. The `return` must come
     // before that `if`, which would otherwise not pass the type on to its branches.
     quote! {
-        if false { return #private::declared::<#ty>(); }
-        if false { #private::declared() } else #body
+        if false { return __retry::declared::<#ty>(); }
+        if false { __retry::declared() } else #body
     }
 }
 

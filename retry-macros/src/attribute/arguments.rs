@@ -36,22 +36,17 @@ pub fn check(keys: &Keys, params: &[Parameter], errors: &mut Errors) {
     }
     for name in kept {
         let Some(param) = find(name, errors) else { continue };
-        let (message, help) = if cloned.contains(name) {
-            (format!("`{name}` is in both `clone` and `keep`"), "remove it from one of them")
+        if cloned.contains(name) {
+            let message = format!("`{name}` is in both `clone` and `keep`");
+            errors.add(name, &message, "remove it from one of them");
         } else if !param.is_mut {
-            (
-                format!("`keep` is for a `mut` argument, and `{name}` is not one"),
-                "remove it from `keep`",
-            )
+            let message = format!("`keep` is for a `mut` argument, and `{name}` is not one");
+            errors.add(name, &message, "remove it from `keep`");
         } else if is_hedged {
-            (
-                format!("`hedged` runs attempts side by side, so they cannot all change `{name}`"),
-                "give each its own copy, with `clone` in place of `keep`",
-            )
-        } else {
-            continue;
-        };
-        errors.add(name, &message, help);
+            let message =
+                format!("`hedged` runs attempts side by side, so they cannot all change `{name}`");
+            errors.add(name, &message, "give each its own copy, with `clone` in place of `keep`");
+        }
     }
 
     let is_named =
@@ -75,26 +70,19 @@ fn report_unknown(name: &Ident, params: &[Parameter], errors: &mut Errors) {
 }
 
 fn report_unnamed(param: &Parameter, is_hedged: bool, errors: &mut Errors) {
-    let name = param.written_name();
-    let afresh = match param.passing {
-        _ if name == "self" => Some(
-            "to start each attempt from the original, remove `mut` and change a `self.clone()`"
-                .into(),
-        ),
-        Passing::MutRef => None,
-        _ => Some(format!(
-            "to start each attempt from the original, add `clone({name})` to the attribute"
-        )),
-    };
-    let carried = (!is_hedged).then(|| {
-        format!("to let each attempt go on from the last one's changes, add `keep({name})` to the attribute")
-    });
-    let choices: Vec<_> = afresh.into_iter().chain(carried).collect();
-    errors.add(
-        &param.name,
-        &format!(
-            "`{name}` is `mut`, so a retry would start from what the failed attempt left in it"
-        ),
-        &choices.join("\nhelp: "),
+    let (name, mut choices) = (param.written_name(), Vec::new());
+    let afresh = "to start each attempt from the original";
+    if name == "self" {
+        choices.push(format!("{afresh}, remove `mut` and change a `self.clone()`"));
+    } else if param.passing != Passing::MutRef {
+        choices.push(format!("{afresh}, add `clone({name})` to the attribute"));
+    }
+    if !is_hedged {
+        let carried = "to let each attempt go on from the last one's changes";
+        choices.push(format!("{carried}, add `keep({name})` to the attribute"));
+    }
+    let message = format!(
+        "`{name}` is `mut`, so a retry would start from what the failed attempt left in it"
     );
+    errors.add(&param.name, &message, &choices.join("\nhelp: "));
 }

@@ -73,7 +73,7 @@ fn change_first_group(
     Some(tokens.into_iter().collect())
 }
 
-/// `let __ret: Type = { body };`
+/// The index of the block in `let __ret: Type = { body };`
 fn after_async_trait_prologue(tokens: &[TokenTree]) -> Option<usize> {
     let start = async_trait_prologue_length(tokens)?;
     Some(start + tokens[start..].iter().position(|token| is_punct(token, ';'))? - 1)
@@ -95,17 +95,17 @@ pub fn async_trait_prologue(body: &Group) -> Option<Vec<Stmt>> {
     }
 }
 
-/// `if false { let __tracing_attr_fake_return … } { body }`
+/// The index of the block in `if false { let __tracing_attr_fake_return … } { body }`
 fn after_tracing_prologue(tokens: &[TokenTree]) -> Option<usize> {
     let [.., TokenTree::Group(edge), _] = tokens else { return None };
     let is_marker = is_word(&edge.stream().into_iter().nth(1)?, TRACING_MARKER);
     is_marker.then(|| tokens.len() - 1)
 }
 
-/// `if false { …::declared() } else { body }`
+/// The index of the block in `if false { __retry::declared() } else { body }`
 fn after_override_prologue(tokens: &[TokenTree]) -> Option<usize> {
     let [.., TokenTree::Group(edge), otherwise, _] = tokens else { return None };
-    let is_ours = edge.stream().into_iter().any(|token| is_word(&token, "__private"));
+    let is_ours = edge.stream().into_iter().any(|token| is_word(&token, "__retry"));
     (is_ours && is_word(otherwise, "else")).then(|| tokens.len() - 1)
 }
 
@@ -115,27 +115,20 @@ const TRACING_MARKER: &str = "__tracing_attr_fake_return";
 pub fn wrap_returned_async_block(body: &Group, wrap: WrapBlock<'_>) -> Option<TokenStream> {
     use TokenTree::Group as Bracketed;
     let mut tokens: Vec<_> = body.stream().into_iter().collect();
-    let is_boxed = |word| is_word(word, "boxed") || is_word(word, "boxed_local");
-    let end = match &tokens[..] {
-        [.., dot, method, Bracketed(_)] if is_punct(dot, '.') && is_boxed(method) => {
-            tokens.len() - 3
-        }
-        _ => tokens.len(),
+    let is_boxed = matches!(&tokens[..], [.., dot, method, Bracketed(_)]
+        if is_punct(dot, '.') && (is_word(method, "boxed") || is_word(method, "boxed_local")));
+    let end = tokens.len() - if is_boxed { 3 } else { 0 };
+    let opens_async = |before: &[TokenTree]| {
+        before.iter().rfind(|it| !is_word(it, "move")).is_some_and(|it| is_word(it, "async"))
     };
-    let opens_async = |before: &[TokenTree]| match before {
-        [.., first, second] if is_word(second, "move") => is_word(first, "async"),
-        [.., only] => is_word(only, "async"),
-        [] => false,
-    };
-    tokens[end - 1] = match &tokens[..end] {
-        [before @ .., Bracketed(block)] if opens_async(before) => {
-            regroup(block, wrap(block)).into()
-        }
+    let wrapped = match &tokens[..end] {
+        [before @ .., Bracketed(block)] if opens_async(before) => regroup(block, wrap(block)),
         [.., pin, Bracketed(args)] if is_word(pin, "pin") => {
-            regroup(args, wrap_returned_async_block(args, wrap)?).into()
+            regroup(args, wrap_returned_async_block(args, wrap)?)
         }
         _ => return None,
     };
+    tokens[end - 1] = wrapped.into();
     Some(tokens.into_iter().collect())
 }
 
@@ -156,16 +149,16 @@ pub fn returns_to_breaks(body: TokenStream, label: &Lifetime) -> TokenStream {
             let nested = take::<ExprClosure>(input)
                 .or_else(|| take::<ExprAsync>(input))
                 .or_else(|| take::<ItemFn>(input));
-            output.extend(match nested {
-                Some(nested) => nested,
-                None => match input.parse()? {
-                    word if is_word(&word, "return") => quote_spanned!(word.span()=> break #label),
-                    TokenTree::Group(group) => {
-                        regroup(&group, returns_to_breaks(group.stream(), label))
-                            .into_token_stream()
-                    }
-                    other => other.into(),
-                },
+            if let Some(nested) = nested {
+                output.extend(nested);
+                continue;
+            }
+            output.extend(match input.parse()? {
+                word if is_word(&word, "return") => quote_spanned!(word.span()=> break #label),
+                TokenTree::Group(it) => {
+                    regroup(&it, returns_to_breaks(it.stream(), label)).into_token_stream()
+                }
+                other => other.into(),
             });
         }
         Ok(output)

@@ -1,8 +1,8 @@
-//! Leads the author of a body that consumes an argument to the `clone` key.
+//! When a body consumes an argument, suggests the `clone` key.
 //!
 //! The borrow checker would only say "use of moved value". Where the tokens show beyond doubt that
 //! an argument is passed on by value, a bound asks that it can be, with a better message. Where
-//! they do not, the borrow checker still has the last word.
+//! they do not, the borrow checker reports the move as usual.
 
 use super::params::Parameter;
 use crate::tokens::{is_punct, is_word};
@@ -60,21 +60,13 @@ fn collect(group: &Group, name: &Ident, is_call: bool, uses: &mut Vec<(Use, Span
     let tokens: Vec<_> = group.stream().into_iter().collect();
     for (at, token) in tokens.iter().enumerate() {
         let (before, after) = (&tokens[..at], &tokens[at + 1..]);
+        let follows = |punct| before.last().is_some_and(|it| is_punct(it, punct));
+        let in_macro = |word| follows('!') && matches!(before, [.., it, _] if is_word(it, word));
         match token {
-            TokenTree::Group(inner) if matches!(before, [.., name, bang] if is_word(name, "vec") && is_punct(bang, '!')) =>
-            {
-                collect(inner, name, true, uses);
-            }
+            TokenTree::Group(inner) if in_macro("vec") => collect(inner, name, true, uses),
             // What a macro does with its tokens, or whether a `#[cfg]` keeps them, is not known.
-            TokenTree::Group(inner)
-                if before.last().is_some_and(|it| is_punct(it, '!') || is_punct(it, '#')) =>
-            {
-                let may_bind =
-                    |word| before.iter().rev().nth(1).is_some_and(|it| is_word(it, word));
-                if before.last().is_some_and(|it| is_punct(it, '#'))
-                    || may_bind("select")
-                    || may_bind("pin")
-                {
+            TokenTree::Group(inner) if follows('#') || follows('!') => {
+                if follows('#') || in_macro("select") || in_macro("pin") {
                     uses.push((Use::Unclear, inner.span()));
                 }
             }
@@ -84,9 +76,7 @@ fn collect(group: &Group, name: &Ident, is_call: bool, uses: &mut Vec<(Use, Span
                     inner.delimiter() == Delimiter::Parenthesis && ends_in_callee(before, is_tail);
                 collect(inner, name, is_call, uses);
             }
-            TokenTree::Ident(ident)
-                if ident == name && !before.last().is_some_and(|it| is_punct(it, '.')) =>
-            {
+            TokenTree::Ident(ident) if ident == name && !follows('.') => {
                 uses.push((classify(before, after, is_call), ident.span()));
             }
             _ => {}

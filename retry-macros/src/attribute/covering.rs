@@ -5,19 +5,14 @@
 //! An `impl Trait` may become any type, so this file wraps it by what its bounds say. A type with a
 //! name may be an alias, so the compiler picks what to do with it: see `returned` in the runtime.
 
-use super::returns::{is_primitive, unwrapped};
-use crate::{
-    errors::Errors,
-    keys::Keys,
-    tail::without_impl_trait,
-    tokens::{local, located},
+use super::returns::{
+    associated, held_by, is_primitive, name_and_arguments, pinned_box, traits, unwrapped,
 };
+use crate::tokens::{local, located};
+use crate::{errors::Errors, keys::Keys, tail::without_impl_trait};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-use syn::{
-    GenericArgument, PathArguments, PathSegment, Type, TypeImplTrait, TypeParamBound, TypeTuple,
-    parse_quote, spanned::Spanned,
-};
+use syn::{PathSegment, Type, TypeImplTrait, TypeTuple, parse_quote, spanned::Spanned};
 
 #[derive(Clone, Copy, PartialEq)]
 enum LazyKind {
@@ -57,15 +52,13 @@ const PASSED_ON: [&str; 9] =
 /// Writes expressions that take the variables [`site`](Self::site) and [`value`](Self::value), and
 /// give the value with everything lazy in it covered.
 pub struct Covering<'a> {
-    private: TokenStream,
     allows_uncovered: bool,
     errors: &'a mut Errors,
 }
 
 impl<'a> Covering<'a> {
     pub fn new(keys: &Keys, errors: &'a mut Errors) -> Self {
-        let (krate, allows_uncovered) = (keys.krate(), keys.allow_uncovered.is_given());
-        Self { private: quote!(#krate::__private), allows_uncovered, errors }
+        Self { allows_uncovered: keys.allow_uncovered.is_given(), errors }
     }
 
     pub fn site() -> TokenStream {
@@ -82,12 +75,8 @@ impl<'a> Covering<'a> {
         ty.filter(|ty| !is_plain(ty)).map(|ty| self.cover(ty, true))
     }
 
-    /// [`result`](Self::result) as a closure, for the output of a future.
-    pub fn result_closure(&mut self, ty: Option<&Type>) -> TokenStream {
-        self.closure(ty, true)
-    }
-
-    fn closure(&mut self, ty: Option<&Type>, is_result: bool) -> TokenStream {
+    /// The same as a closure, for the output of a future or the items of a stream.
+    pub fn closure(&mut self, ty: Option<&Type>, is_result: bool) -> TokenStream {
         let (site, value) = (Self::site(), Self::value());
         let Some(ty) = ty.filter(|ty| !is_plain(ty)) else { return quote!(|_, #value| #value) };
         let (covered, ty) = (self.cover(ty, is_result), without_impl_trait(ty.to_token_stream()));
@@ -107,22 +96,26 @@ impl<'a> Covering<'a> {
     }
 
     fn report(&self) -> TokenStream {
-        let (private, site, value) = (&self.private, Self::site(), Self::value());
-        quote!(#site.returned(#private::returned(&#value).is_error(&#value));)
+        let (site, value) = (Self::site(), Self::value());
+        quote!(#site.returned(__retry::returned(&#value).is_error(&#value));)
     }
 
     /// Leaves the choice to the compiler, for the value and, if it is a boxed future, its output.
     fn named(&self, ty: &Type, is_result: bool) -> TokenStream {
-        let (private, site, value) = (&self.private, Self::site(), Self::value());
+        let (site, value) = (Self::site(), Self::value());
         let dispatch = |then: TokenStream| {
             // A refusal is reported at the argument, and belongs on the return type.
             let argument = located(&value, ty.span());
-            quote!(#private::returned(&#value).cover(#site, #argument, #then))
+            quote!(__retry::returned(&#value).cover(#site, #argument, #then))
         };
         let report = is_result.then(|| self.report());
         let output = dispatch(quote!(|_, #value| #value));
         let covered = dispatch(quote!(|#site, #value| { #report #output }));
-        let refuse = (!self.allows_uncovered).then(|| quote!(use #private::Refuse as _;));
+        let refuse = (!self.allows_uncovered).then(|| {
+            quote!(
+                use __retry::Refuse as _;
+            )
+        });
         quote!({ #refuse #covered })
     }
 
@@ -140,7 +133,7 @@ impl<'a> Covering<'a> {
     fn holder(&mut self, ty: &Type, is_result: bool) -> Option<TokenStream> {
         let (name, arguments) = name_and_arguments(ty)?;
         let (held, others) = arguments.split_first()?;
-        let (private, value) = (self.private.clone(), Self::value());
+        let value = Self::value();
         if let Some(other) = others.iter().find(|other| holds_lazy_impl(other)) {
             let message = "an override reaches only the first type in a `Result` or its like";
             return Some(self.refuse(other, message, "return this value as the `Ok`"));
@@ -152,22 +145,21 @@ impl<'a> Covering<'a> {
             if !has_tuple {
                 return None;
             }
-        } else if let Some(boxed) = self.boxed_opaque(&name, held, is_result) {
+        } else if let Some(boxed) = self.boxed_opaque(ty, is_result) {
             return Some(boxed);
         } else if self.allows_uncovered && !is_known {
             return Some(value);
         }
         let covered = self.cover(held, false);
         let holder = located(&value, ty.span());
-        Some(quote!(#private::Holder::map_held(#holder, |#value| #covered)))
+        Some(quote!(__retry::Holder::map_held(#holder, |#value| #covered)))
     }
 
     /// `Box<impl …>` and `Pin<Box<impl …>>` are lazy as their contents are.
-    fn boxed_opaque(&mut self, name: &str, held: &Type, is_result: bool) -> Option<TokenStream> {
-        let (constructor, inner) = match (name, name_and_arguments(held)) {
-            ("Pin", Some((name, arguments))) if name == "Box" => (quote!(pin), *arguments.first()?),
-            ("Box", _) => (quote!(new), held),
-            _ => return None,
+    fn boxed_opaque(&mut self, ty: &Type, is_result: bool) -> Option<TokenStream> {
+        let (constructor, inner) = match pinned_box(ty) {
+            Some(inner) => (quote!(pin), inner),
+            None => (quote!(new), held_by("Box", ty)?),
         };
         let Type::ImplTrait(opaque) = inner else { return None };
         let covered = self.opaque(opaque, is_result);
@@ -175,12 +167,16 @@ impl<'a> Covering<'a> {
     }
 
     fn opaque(&mut self, opaque: &TypeImplTrait, is_result: bool) -> TokenStream {
-        let (private, site, value) = (self.private.clone(), Self::site(), Self::value());
-        let Some(lazy) = traits(opaque).find_map(LazyKind::of) else { return value };
+        let (site, value) = (Self::site(), Self::value());
+        let Some(lazy) = traits(&opaque.bounds).into_iter().find_map(LazyKind::of) else {
+            return value;
+        };
         let is_lost = |bound: &&PathSegment| {
             LazyKind::of(bound).is_none() && !PASSED_ON.iter().any(|name| bound.ident == name)
         };
-        if let Some(bound) = traits(opaque).find(is_lost).filter(|_| lazy != LazyKind::Closure) {
+        if let Some(bound) =
+            traits(&opaque.bounds).into_iter().find(is_lost).filter(|_| lazy != LazyKind::Closure)
+        {
             let name = &bound.ident;
             let message =
                 format!("an override covers this value with a wrapper, which is not `{name}`");
@@ -189,25 +185,29 @@ impl<'a> Covering<'a> {
         let source = match lazy {
             LazyKind::Future | LazyKind::Stream | LazyKind::Iterator => value,
             LazyKind::TryFuture | LazyKind::TryStream => {
-                quote!(#private::Fallible { lazy: #value })
+                quote!(__retry::Fallible { lazy: #value })
             }
             LazyKind::IntoFuture => quote!(async move { #value.await }),
             LazyKind::IntoIterator => {
                 quote!(#site.run(|| ::core::iter::IntoIterator::into_iter(#value)))
             }
             LazyKind::Closure => {
+                let message =
+                    "an override cannot cover a closure, which runs after the call has ended";
                 return self.refuse(
                     opaque,
-                    "an override cannot cover a closure, which runs after the call has ended",
+                    message,
                     "put `#[retry]` on a function that the closure calls",
                 );
             }
         };
-        let fallible: Option<Type> = associated(opaque, "Ok")
-            .zip(associated(opaque, "Error"))
+        let fallible: Option<Type> = associated(&opaque.bounds, "Ok")
+            .zip(associated(&opaque.bounds, "Error"))
             .map(|(value, error)| parse_quote!(::core::result::Result<#value, #error>));
-        let given =
-            fallible.as_ref().or(associated(opaque, "Output")).or(associated(opaque, "Item"));
+        let given = fallible
+            .as_ref()
+            .or(associated(&opaque.bounds, "Output"))
+            .or(associated(&opaque.bounds, "Item"));
         let is_future =
             matches!(lazy, LazyKind::Future | LazyKind::TryFuture | LazyKind::IntoFuture);
         let then = self.closure(given, is_result && is_future);
@@ -236,7 +236,7 @@ fn is_plain(ty: &Type) -> bool {
 }
 
 fn is_lazy(opaque: &TypeImplTrait) -> bool {
-    traits(opaque).any(|bound| LazyKind::of(bound).is_some())
+    traits(&opaque.bounds).into_iter().any(|bound| LazyKind::of(bound).is_some())
 }
 
 fn holds_lazy_impl(ty: &Type) -> bool {
@@ -254,39 +254,4 @@ fn leads_to_tuple(ty: &Type) -> bool {
         Some((name, arguments)) => name == "Option" && arguments.into_iter().any(leads_to_tuple),
         None => matches!(ty, Type::Tuple(_)) && !is_plain(ty),
     }
-}
-
-/// The last name of each trait among the bounds.
-fn traits(opaque: &TypeImplTrait) -> impl Iterator<Item = &PathSegment> {
-    opaque.bounds.iter().filter_map(|bound| match bound {
-        TypeParamBound::Trait(bound) => bound.path.segments.last(),
-        _ => None,
-    })
-}
-
-/// The `T` of `name = T` in one of the bounds.
-fn associated<'a>(opaque: &'a TypeImplTrait, name: &str) -> Option<&'a Type> {
-    traits(opaque).flat_map(arguments).find_map(|argument| match argument {
-        GenericArgument::AssocType(associated) if associated.ident == name => Some(&associated.ty),
-        _ => None,
-    })
-}
-
-/// The last name in a path, and the types in its angle brackets.
-fn name_and_arguments(ty: &Type) -> Option<(String, Vec<&Type>)> {
-    let Type::Path(path) = ty else { return None };
-    let segment = path.path.segments.last()?;
-    let types = arguments(segment).filter_map(|argument| match argument {
-        GenericArgument::Type(ty) => Some(unwrapped(ty)),
-        _ => None,
-    });
-    Some((segment.ident.to_string(), types.collect()))
-}
-
-fn arguments(segment: &PathSegment) -> impl Iterator<Item = &GenericArgument> {
-    let arguments = match &segment.arguments {
-        PathArguments::AngleBracketed(bracketed) => Some(&bracketed.args),
-        _ => None,
-    };
-    arguments.into_iter().flatten()
 }

@@ -42,19 +42,13 @@ impl Function {
         };
         let Ok((lead, track_caller, mut signature)) = parse_head.parse2(head.into_iter().collect())
         else {
-            errors.add(
-                &TokenStream::new(),
-                "`#[retry]` goes on a function",
-                "put it on each function or method that needs it",
-            );
+            let help = "put it on each function or method that needs it";
+            errors.add(&TokenStream::new(), "`#[retry]` goes on a function", help);
             return None;
         };
         let Some(body) = braces(last) else {
-            errors.add(
-                &signature,
-                "`#[retry]` needs a function with a body",
-                "put it on the methods that implement this one",
-            );
+            let help = "put it on the methods that implement this one";
+            errors.add(&signature, "`#[retry]` needs a function with a body", help);
             return None;
         };
         if let Some(constness) = &signature.constness {
@@ -120,11 +114,7 @@ fn split_inner_attributes(body: &Group) -> (TokenStream, Group) {
     let tokens: Vec<_> = body.stream().into_iter().collect();
     let is_attribute =
         |three: &&[TokenTree]| matches!(three, [a, b, _] if is_punct(a, '#') && is_punct(b, '!'));
-    match tokens.split_at(3 * tokens.chunks(3).take_while(is_attribute).count()) {
-        ([], _) => (TokenStream::new(), body.clone()),
-        (attributes, rest) => (
-            quote!(#(#attributes)*),
-            regroup(body, rest.iter().map(ToTokens::to_token_stream).collect()),
-        ),
-    }
+    let (attributes, rest) = tokens.split_at(3 * tokens.chunks(3).take_while(is_attribute).count());
+    let rest = if attributes.is_empty() { body.clone() } else { regroup(body, quote!(#(#rest)*)) };
+    (quote!(#(#attributes)*), rest)
 }

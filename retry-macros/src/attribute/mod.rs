@@ -29,7 +29,7 @@ pub fn expand(args: TokenStream, item: TokenStream, enabled: &[Feature]) -> Toke
         }
         // After a mistake in the keys, `rerun` may have been meant.
         Some(function) if errors.is_empty() => {
-            OverrideShape::check(&keys, function, enabled, &mut errors)
+            Some(OverrideShape::check(&keys, function, &mut errors))
         }
         _ => None,
     };

@@ -9,54 +9,37 @@ use super::{
 };
 use crate::{
     errors::Errors,
-    features::Feature,
     keys::{Keys, PolicySource},
     literal::Codegen,
     tail::{mentions_impl, replace_impl_trait, typed_tail, without_impl_trait},
     tokens::{local, regroup},
 };
 use proc_macro2::{Group, Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
-use syn::{Lifetime, Type, parse_quote, spanned::Spanned};
+use quote::{ToTokens, quote};
+use syn::{Lifetime, Type, parse_quote};
 
 /// Where the function's work happens, with the code from [`Covering`] for its result.
 pub enum OverrideShape {
-    Blocking {
-        finish: Option<TokenStream>,
-    },
-    Async {
-        then: TokenStream,
-    },
-    /// The body's only way out is `Box::pin(async {…})`. Wrapping the block inside that box saves
-    /// a second box, and keeps the shape that other macros look for.
-    InsideBox {
-        output: Box<Type>,
-        then: TokenStream,
-    },
+    /// With an expression that is applied to the result, if one is needed.
+    Blocking(Option<TokenStream>),
+    /// With a closure that is applied to the output.
+    Async(TokenStream),
+    /// The body's only way out is `Box::pin(async {…})`, with this output. Wrapping the block inside
+    /// that box saves a second box, and keeps the shape that other macros look for.
+    InsideBox(TokenStream, Box<Type>),
 }
 
 impl OverrideShape {
-    /// Reports a build without overrides, and each returned value that one cannot reach.
-    pub fn check(
-        keys: &Keys,
-        function: &Function,
-        enabled: &[Feature],
-        errors: &mut Errors,
-    ) -> Option<Self> {
-        if let Some((message, help)) = Feature::Rules.missing(enabled, "`#[retry]` without `rerun`")
-        {
-            let help = format!("{help}; or, if the body is safe to repeat, add `rerun`");
-            errors.add(&TokenStream::new(), &message, &help);
-            return None;
-        }
+    /// Reports each returned value that an override cannot reach.
+    pub fn check(keys: &Keys, function: &Function, errors: &mut Errors) -> Self {
         let (mut covering, written) = (Covering::new(keys, errors), function.return_type());
-        Some(if function.signature.asyncness.is_some() {
-            Self::Async { then: covering.result_closure(written) }
+        if function.signature.asyncness.is_some() {
+            Self::Async(covering.closure(written, true))
         } else if let Some(output) = boxed_output(function) {
-            Self::InsideBox { then: covering.result_closure(Some(&output)), output }
+            Self::InsideBox(covering.closure(Some(&output), true), output)
         } else {
-            Self::Blocking { finish: covering.result(written) }
-        })
+            Self::Blocking(covering.result(written))
+        }
     }
 }
 
@@ -64,7 +47,7 @@ impl OverrideShape {
 fn boxed_output(function: &Function) -> Option<Box<Type>> {
     let written = function.return_type().filter(|_| returns_only_its_tail(&function.body))?;
     if function.is_from_async_trait() {
-        return Returns::of(&function.signature).output.map(|output| parse_quote!(#output));
+        return Returns::of(function).output.map(|output| parse_quote!(#output));
     }
     // The parameters of an alias need not be its output, as in `BoxFuture<T, E>`.
     (!mentions_impl(written))
@@ -78,19 +61,19 @@ pub fn expand(
     shape: &OverrideShape,
 ) -> TokenStream {
     let (krate, label) = (keys.krate(), function.label());
-    let (private, rule) = (quote!(#krate::__private), rule(keys, policy, &label));
+    let rule = rule(keys, policy, &label);
     let constant = quote!((const {
-        &#private::Override { rule: || #rule, function: #label, advice: || &__RETRY_ADVICE }
+        &__retry::Override { rule: || #rule, function: #label, advice: || &__RETRY_ADVICE }
     }));
     let awaited = |block: &Group, output: Option<&Type>, then: &TokenStream| {
-        let tail = typed_tail(&private, output, block);
+        let tail = typed_tail(output, block);
         quote!(#constant.cover(async move { #tail }, #then).await)
     };
-    let blocking = |block: &Group, finish| run(&private, &constant, &function, block, finish);
+    let blocking = |block: &Group, finish| run(&constant, &function, block, finish);
     let body = match shape {
-        OverrideShape::Blocking { finish } => blocking(&function.body, finish.clone()),
-        OverrideShape::Async { then } => awaited(&function.body, function.return_type(), then),
-        OverrideShape::InsideBox { output, then } => {
+        OverrideShape::Blocking(finish) => blocking(&function.body, finish.clone()),
+        OverrideShape::Async(then) => awaited(&function.body, function.return_type(), then),
+        OverrideShape::InsideBox(then, output) => {
             let wrap = &mut |block: &Group| awaited(block, Some(output), then);
             let body = wrap_returned_async_block(&function.body, wrap).into_token_stream();
             match function.is_from_async_trait() {
@@ -100,16 +83,12 @@ pub fn expand(
         }
     };
     let fits_host = hosted::check(&krate, policy);
-    let validate = match policy {
-        PolicySource::Literal(_) => None,
-        PolicySource::Path(path) => {
-            let named = quote_spanned!(path.span()=> &#path);
-            Some(quote!(#private::OverrideRule::require_valid(#named, #label);))
-        }
-    };
+    let validate =
+        policy.reference().map(|it| quote!(__retry::OverrideRule::require_valid(#it, #label);));
     function.with_body(quote! {
+        use #krate::__private as __retry;
         #fits_host
-        static __RETRY_ADVICE: #private::RerunAdvice = #private::RerunAdvice::new();
+        static __RETRY_ADVICE: __retry::RerunAdvice = __retry::RerunAdvice::new();
         #validate
         #body
     })
@@ -117,7 +96,6 @@ pub fn expand(
 
 /// Runs `body` under the override in `constant`. The result is its value, or `finish` applied to it.
 fn run(
-    private: &TokenStream,
     constant: &TokenStream,
     function: &Function,
     body: &Group,
@@ -126,7 +104,7 @@ fn run(
     let (site, value, written) = (Covering::site(), Covering::value(), function.return_type());
     let never_returns = matches!(written, Some(Type::Never(_)));
     if function.track_caller.is_none() {
-        let tail = typed_tail(private, written, body);
+        let tail = typed_tail(written, body);
         if finish.is_none() {
             return quote!(#constant.run(move || { #tail }));
         }
@@ -151,10 +129,10 @@ fn run(
     let body = regroup(body, returns_to_breaks(body.stream(), &label));
     quote! {
         let #site = #constant;
-        let #entered = #site.enter(#private::returning::<#known>().is_result());
+        let #entered = #site.enter(__retry::returning::<#known>().is_result());
         let #value: #ty = #label: {
-            if false { break #label #private::declared::<#ty>(); }
-            if false { #private::declared() } else #body
+            if false { break #label __retry::declared::<#ty>(); }
+            if false { __retry::declared() } else #body
         };
         #entered.leave();
         #finish
@@ -169,20 +147,19 @@ fn rule(keys: &Keys, policy: &PolicySource, label: &TokenStream) -> TokenStream 
     let predicate = keys.applies_when.value.as_ref().map(|it| codegen.const_predicate(&it.tree));
     match policy {
         PolicySource::Literal(policy) => {
-            let name = name.map_or_else(|| label.clone(), |name| quote!(#name));
-            let priority =
-                priority.map_or_else(|| quote!(::core::primitive::u32::MAX), |it| quote!(#it));
+            let name = name.map_or_else(|| label.clone(), ToTokens::to_token_stream);
+            let priority = priority.cloned().unwrap_or(quote!(::core::primitive::u32::MAX));
             let predicate = predicate.unwrap_or_else(|| quote!(#krate::Predicate::always()));
             let policy = codegen.const_policy(&policy.tree);
             quote!(#krate::constant::named(const {
                 &#krate::constant::Rule::new(#name, #priority, #predicate, #policy)
             }))
         }
-        PolicySource::Path(path) => {
-            let named = quote_spanned!(path.span()=> &#path);
-            let mut rule = quote!(#krate::__private::OverrideRule::rule(#named, #label));
+        PolicySource::Path(_) => {
+            let named = policy.reference();
+            let mut rule = quote!(__retry::OverrideRule::rule(#named, #label));
             if let Some(name) = name {
-                rule = quote!(#krate::__private::renamed(&#rule, #name));
+                rule = quote!(__retry::renamed(&#rule, #name));
             }
             let (priority, predicate) = (priority.iter(), predicate.iter());
             quote!(#rule #(.with_priority(#priority))* #(.applies_when(#predicate))*)

@@ -43,19 +43,14 @@ impl Parameter {
                     cfgs: cfgs(&receiver.attrs),
                 }),
                 FnArg::Typed(typed) => {
-                    params.extend(Self::bound_by(
-                        &typed.pat,
-                        passing(&typed.ty),
-                        &cfgs(&typed.attrs),
-                    ));
+                    let (whole, cfgs) = (passing(&typed.ty), cfgs(&typed.attrs));
+                    params.extend(Self::bound_by(&typed.pat, whole, &cfgs));
                 }
             }
         }
         if function.is_from_async_trait() {
-            follow_async_trait(
-                &mut params,
-                &async_trait_prologue(&function.body).unwrap_or_default(),
-            );
+            let prologue = async_trait_prologue(&function.body).unwrap_or_default();
+            follow_async_trait(&mut params, &prologue);
         }
         params
     }
@@ -87,16 +82,10 @@ impl Parameter {
     /// is `Sync`.
     pub fn borrow_mutably(&self) -> (TokenStream, TokenStream) {
         let Self { name, cfgs, .. } = self;
-        match self.passing {
-            Passing::Copied => Default::default(),
-            Passing::MutRef => (quote!(), quote!(#cfgs let _ = &mut *#name;)),
-            Passing::Owned if self.is_mut || name == "self" => {
-                (quote!(), quote!(#cfgs let _ = &mut #name;))
-            }
-            Passing::Owned => {
-                (quote!(#cfgs let mut #name = #name;), quote!(#cfgs let _ = &mut #name;))
-            }
-        }
+        let rebinds = self.passing == Passing::Owned && !self.is_mut && name != "self";
+        let deref = (self.passing == Passing::MutRef).then(|| quote!(*));
+        let rebind = if rebinds { quote!(#cfgs let mut #name = #name;) } else { quote!() };
+        (rebind, quote!(#cfgs let _ = &mut #deref #name;))
     }
 }
 

@@ -19,7 +19,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::{FnArg, ReceiverKind, ext::IdentExt};
 
 pub fn check(keys: &Keys, function: &Function, errors: &mut Errors) {
-    let (returns, params) = (Returns::of(&function.signature), Parameter::all(function));
+    let (returns, params) = (Returns::of(function), Parameter::all(function));
     if returns.is_plainly_no_result() {
         errors.add(
             returns.output.map_or::<&dyn ToTokens, _>(&function.signature.ident, |ty| ty),
@@ -58,8 +58,7 @@ pub fn check(keys: &Keys, function: &Function, errors: &mut Errors) {
 }
 
 pub fn expand(keys: &Keys, policy: &PolicySource, mut function: Function) -> TokenStream {
-    let (Returns { style, output }, params) =
-        (Returns::of(&function.signature), Parameter::all(&function));
+    let (Returns { style, output }, params) = (Returns::of(&function), Parameter::all(&function));
     let (is_async, text) = (style != ReturnStyle::Blocking, function.body.to_string());
     let borrows_mutably = is_async && !keys.hedged.is_given();
     // What a hand-written future captures is its author's choice, so nothing is added to it.

@@ -3,8 +3,8 @@
 use super::marks::{Case, FieldRole};
 use crate::tokens::local;
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, quote};
-use syn::{DeriveInput, Type, spanned::Spanned};
+use quote::{ToTokens, format_ident, quote};
+use syn::{DeriveInput, Member, Type, spanned::Spanned};
 
 pub fn implement(krate: &TokenStream, input: &DeriveInput, cases: &[Case<'_>]) -> TokenStream {
     let written = input.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
@@ -51,10 +51,11 @@ pub fn implement(krate: &TokenStream, input: &DeriveInput, cases: &[Case<'_>]) -
 fn registration(krate: &TokenStream, input: &DeriveInput) -> Option<TokenStream> {
     let (name, generics) = (&input.ident, &input.generics);
     let lifetimes: Vec<_> = generics.lifetimes().map(|_| quote!('static)).collect();
+    let arguments = (!lifetimes.is_empty()).then(|| quote!(<#(#lifetimes),*>));
     (lifetimes.len() == generics.params.len()).then(|| {
         quote! {
             #[allow(deprecated)]
-            const _: () = { #krate::register_classify!(#name<#(#lifetimes),*>); };
+            const _: () = { #krate::register_classify!(#name #arguments); };
         }
     })
 }
@@ -67,8 +68,7 @@ fn methods(krate: &TokenStream, cases: &[Case<'_>], is_generic: bool) -> TokenSt
         quote!(match self { #(#patterns => #arms,)* })
     };
     let name = local("__name");
-    let property = body(&|arms| arms.property(&name));
-    let hint = body(&|arms| arms.retry_hint());
+    let (property, hint) = (body(&|arms| arms.property(&name)), body(&|arms| arms.retry_hint()));
     let permanent = body(&|arms| arms.is_permanent());
     let no_effect = body(&|arms| arms.had_no_effect());
     quote! {
@@ -79,6 +79,11 @@ fn methods(krate: &TokenStream, cases: &[Case<'_>], is_generic: bool) -> TokenSt
     }
 }
 
+/// The variable for a field, placed so that errors about it point at its type.
+fn binding((_, member, ty): &(FieldRole, Member, &Type)) -> Ident {
+    format_ident!("__field_{}", member, span = Span::mixed_site().located_at(ty.span()))
+}
+
 /// One case's arm in each method.
 struct Arms<'a> {
     krate: &'a TokenStream,
@@ -87,30 +92,16 @@ struct Arms<'a> {
 }
 
 impl Arms<'_> {
-    /// The variable for a field, placed so that errors about it point at its type.
-    fn binding(&self, index: usize) -> Ident {
-        let (_, member, ty) = &self.case.fields[index];
-        let first =
-            self.case.fields.iter().position(|(_, other, _)| other == member).unwrap_or(index);
-        Ident::new(&format!("__field{first}"), Span::mixed_site().located_at(ty.span()))
-    }
-
     fn field(&self, role: &FieldRole) -> Option<Ident> {
-        self.case.fields.iter().position(|(own, ..)| own == role).map(|index| self.binding(index))
+        self.case.fields.iter().find(|(own, ..)| own == role).map(binding)
     }
 
     fn pattern(&self) -> TokenStream {
-        let mut fields: Vec<_> = self
-            .case
-            .fields
-            .iter()
-            .enumerate()
-            .map(|(index, (_, member, _))| (member, self.binding(index)))
-            .collect();
-        fields.dedup_by_key(|(member, _)| *member);
-        let (path, fields) =
-            (&self.case.path, fields.iter().map(|(member, binding)| quote!(#member: #binding,)));
-        quote!(#path { #(#fields)* .. })
+        let mut fields: Vec<_> = self.case.fields.iter().collect();
+        fields.dedup_by_key(|field| &field.1);
+        let members = fields.iter().map(|(_, member, _)| member);
+        let (path, bindings) = (&self.case.path, fields.iter().copied().map(binding));
+        quote!(#path { #(#members: #bindings,)* .. })
     }
 
     /// `Classify::method` of the transparent field.
@@ -120,44 +111,42 @@ impl Arms<'_> {
             .map(|field| quote!(#krate::Classify::#method(#field, #args)))
     }
 
-    fn status(&self) -> Option<TokenStream> {
-        let krate = self.krate;
-        match (self.field(&FieldRole::StatusCode), self.case.marks.status_code) {
-            (Some(field), _) => Some(quote!(#krate::__private::FieldStatus::status(#field))),
-            (None, Some(status)) => {
-                Some(quote!(::core::option::Option::Some(#krate::Value::from(#status))))
-            }
-            (None, None) => None,
-        }
-    }
-
     fn property(&self, name: &Ident) -> TokenStream {
-        let krate = self.krate;
-        let text = |text: &str| quote!(::core::option::Option::Some(#krate::Value::text(#text)));
-        let mut known: Vec<(&str, TokenStream)> = Vec::new();
-        for (index, (role, ..)) in self.case.fields.iter().enumerate() {
-            if let (FieldRole::Prop(prop), field) = (role, self.binding(index)) {
-                known.push((prop, quote!(#krate::__private::FieldValue::value(#field))));
+        let (krate, marks) = (self.krate, &self.case.marks);
+        let some = |value: TokenStream| quote!(::core::option::Option::Some(#krate::Value::#value));
+        let inner = self.inner(quote!(property), quote!(#name));
+        // Where several parts supply one property, the first that has a value wins.
+        let mut arms: Vec<(&str, TokenStream)> = Vec::new();
+        let mut supply = |prop, value| match arms.iter_mut().find(|(own, _)| *own == prop) {
+            Some((_, earlier)) => earlier.extend(quote!(.or(#value))),
+            None => arms.push((prop, value)),
+        };
+        for field in &self.case.fields {
+            if let (FieldRole::Prop(prop), field) = (&field.0, binding(field)) {
+                supply(prop, quote!(#krate::__private::FieldValue::value(#field)));
             }
         }
-        known.extend(self.case.marks.error_type.as_deref().map(|kind| ("error-type", text(kind))));
-        if let Some(status) = self.status() {
-            known.push(("error-type", quote!(#status.map(|_| #krate::Value::text("http-status")))));
-            known.push(("status-code", status));
+        if let Some(kind) = &marks.error_type {
+            supply("error-type", some(quote!(text(#kind))));
         }
-        let otherwise = self.inner(quote!(property), quote!(#name)).unwrap_or_else(|| {
-            known.push(("error-type", text("other")));
-            quote!(::core::option::Option::None)
-        });
-        let (props, values): (Vec<_>, Vec<_>) = known.into_iter().unzip();
-        quote!({
-            #(if #name == #props {
-                if let __found @ ::core::option::Option::Some(_) = #values {
-                    return __found;
-                }
-            })*
-            #otherwise
-        })
+        let status = match self.field(&FieldRole::StatusCode) {
+            Some(field) => Some(quote!(#krate::__private::FieldStatus::status(#field))),
+            None => marks.status_code.map(|status| some(quote!(from(#status)))),
+        };
+        if let Some(status) = status {
+            supply("error-type", quote!(#status.map(|_| #krate::Value::text("http-status"))));
+            supply("status-code", status);
+        }
+        if inner.is_none() && marks.error_type.is_none() {
+            supply("error-type", some(quote!(text("other"))));
+        }
+        let (props, values): (Vec<_>, Vec<_>) = arms.into_iter().unzip();
+        let own = quote!(match #name { #(#props => #values,)* _ => ::core::option::Option::None });
+        match inner {
+            Some(inner) if props.is_empty() => inner,
+            Some(inner) => quote!((#own).or_else(|| #inner)),
+            None => own,
+        }
     }
 
     /// What the cause answers to `method`, whether or not the case is transparent.
@@ -187,9 +176,8 @@ impl Arms<'_> {
     }
 
     fn retry_hint(&self) -> TokenStream {
-        let otherwise = self
-            .of_cause(quote!(retry_hint))
-            .unwrap_or_else(|| quote!(::core::option::Option::None));
+        let none = quote!(::core::option::Option::None);
+        let otherwise = self.of_cause(quote!(retry_hint)).unwrap_or(none);
         let Some(field) = self.field(&FieldRole::RetryAfter) else { return otherwise };
         let krate = self.krate;
         quote!(#krate::__private::FieldHint::hint(#field).or(#otherwise))

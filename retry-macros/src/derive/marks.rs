@@ -4,6 +4,7 @@ use crate::errors::Errors;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use semantic_retry_core::{model::Builtin, syntax::suggest};
+use std::mem;
 use syn::{
     Attribute, Expr, ExprLit, Field, Fields, Ident, Lit, Member, Token, Type, ext::IdentExt,
     parse::ParseStream, parse_quote, punctuated::Punctuated,
@@ -17,6 +18,7 @@ pub enum MarkedItem {
 
 const CASE_KEYS: &[&str] =
     &["transient", "permanent", "no_effect", "transparent", "status_code", "error_type"];
+const KEEP_ONE: &str = "keep one of the two";
 const FIELD_KEYS: &[&str] = &["status_code", "retry_after", "prop", "transparent", "skip"];
 
 /// What the attributes of a type or a variant say.
@@ -92,31 +94,24 @@ fn refuse(key: &Ident, on_field: bool, errors: &mut Errors) {
         "prop" => "prop = \"tenant\"",
         other => other,
     };
-    let help = &format!("write `#[classify({example})]`");
-    match name.as_str() {
+    let write = format!("write `#[classify({example})]`");
+    let (problem, help) = match name.as_str() {
         known if here.contains(&known) && example.contains('=') => {
-            errors.add(key, &format!("`{name}` needs a value of this form"), help)
+            ("needs a value of this form", &*write)
         }
-        known if here.contains(&known) => {
-            errors.add(key, &format!("`{name}` takes no value here"), help)
+        known if here.contains(&known) => ("takes no value here", &*write),
+        "crate" => {
+            ("goes on the type, with a path", "write `#[classify(crate = ::my_retry)]` above it")
         }
-        "crate" => errors.add(
-            key,
-            "`crate` goes on the type, with a path",
-            "write `#[classify(crate = ::my_retry)]` above it",
-        ),
-        known if FIELD_KEYS.contains(&known) => errors.add(
-            key,
-            &format!("`{name}` goes on a field"),
-            "move it to the field that holds the value",
-        ),
-        known if CASE_KEYS.contains(&known) => errors.add(
-            key,
-            &format!("`{name}` goes on a type or a variant"),
-            "move it above the one that holds this field",
-        ),
-        _ => errors.add(key, &format!("unknown key `{name}`"), &suggest(&name, here)),
-    }
+        known if FIELD_KEYS.contains(&known) => {
+            ("goes on a field", "move it to the field that holds the value")
+        }
+        known if CASE_KEYS.contains(&known) => {
+            ("goes on a type or a variant", "move it above the one that holds this field")
+        }
+        _ => return errors.add(key, &format!("unknown key `{name}`"), &suggest(&name, here)),
+    };
+    errors.add(key, &format!("`{name}` {problem}"), help);
 }
 
 impl Marks {
@@ -124,42 +119,34 @@ impl Marks {
         let mut marks = Self::default();
         for (key, value) in keys(attributes, errors) {
             let name = key.to_string();
-            let earlier = match (name.as_str(), &value, literal(value.as_ref())) {
-                ("transient" | "permanent", None, _) => marks.error_type.replace(name),
-                ("error_type", ..) if name_in(value.as_ref()).is_some() => {
-                    std::mem::replace(&mut marks.error_type, name_in(value.as_ref()))
-                }
-                ("status_code", _, Some(Lit::Int(status))) => match status.base10_parse() {
-                    Ok(status @ 100..=999) => {
-                        marks.status_code.replace(status).map(|status| status.to_string())
+            let earlier =
+                match (name.as_str(), &value, literal(value.as_ref()), name_in(value.as_ref())) {
+                    ("transient" | "permanent", None, ..) => marks.error_type.replace(name),
+                    ("error_type", .., Some(kind)) => marks.error_type.replace(kind),
+                    ("status_code", _, Some(Lit::Int(status)), _) => {
+                        let Ok(code @ 100..=999) = status.base10_parse() else {
+                            let help = "write one such as `503`";
+                            errors.add(status, "an HTTP status has three digits", help);
+                            continue;
+                        };
+                        marks.status_code.replace(code).map(|earlier| earlier.to_string())
+                    }
+                    ("no_effect", None, ..) => {
+                        mem::replace(&mut marks.no_effect, true).then_some(name)
+                    }
+                    ("transparent", None, ..) => {
+                        marks.transparent.replace(key.clone()).map(|_| name)
+                    }
+                    ("crate", Some(path @ Expr::Path(_)), ..) if place == MarkedItem::Type => {
+                        marks.krate.replace(path.to_token_stream()).map(|_| name)
                     }
                     _ => {
-                        errors.add(
-                            status,
-                            "an HTTP status has three digits",
-                            "write one such as `503`",
-                        );
-                        None
+                        refuse(&key, false, errors);
+                        continue;
                     }
-                },
-                ("no_effect", None, _) => {
-                    std::mem::replace(&mut marks.no_effect, true).then_some(name)
-                }
-                ("transparent", None, _) => marks.transparent.replace(key.clone()).map(|_| name),
-                ("crate", Some(path @ Expr::Path(_)), _) if place == MarkedItem::Type => {
-                    marks.krate.replace(path.to_token_stream()).map(|_| name)
-                }
-                _ => {
-                    refuse(&key, false, errors);
-                    None
-                }
-            };
+                };
             if let Some(earlier) = earlier {
-                errors.add(
-                    &key,
-                    &format!("this is already marked `{earlier}`"),
-                    "keep one of the two",
-                );
+                errors.add(&key, &format!("this is already marked `{earlier}`"), KEEP_ONE);
             }
         }
         marks
@@ -182,22 +169,15 @@ impl<'a> Case<'a> {
         errors: &mut Errors,
     ) -> Self {
         let mut case = Self { path, marks, fields: Vec::new() };
-        for (field, member) in fields.iter().zip(fields.members()) {
+        let members = || fields.iter().zip(fields.members());
+        for (field, member) in members() {
             for (key, value) in keys(&field.attrs, errors) {
-                match read_role(&key, value.as_ref(), errors) {
-                    Some(role)
-                        if case.has(&role)
-                            || role == FieldRole::StatusCode
-                                && case.marks.status_code.is_some() =>
-                    {
-                        errors.add(
-                            &key,
-                            "this is already supplied elsewhere",
-                            "keep one of the two",
-                        );
-                    }
-                    Some(role) => case.fields.push((role, parse_quote!(#member), &field.ty)),
-                    None => {}
+                let Some(role) = read_role(&key, value.as_ref(), errors) else { continue };
+                let is_fixed = role == FieldRole::StatusCode && case.marks.status_code.is_some();
+                if is_fixed || case.has(&role) {
+                    errors.add(&key, "this is already supplied elsewhere", KEEP_ONE);
+                } else {
+                    case.fields.push((role, parse_quote!(#member), &field.ty));
                 }
             }
         }
@@ -210,19 +190,15 @@ impl<'a> Case<'a> {
         if let Some(key) =
             case.marks.transparent.as_ref().filter(|_| !case.has(&FieldRole::Transparent))
         {
-            match fields.iter().zip(fields.members()).next() {
-                Some((only, member)) if fields.len() == 1 => {
-                    case.fields.push((FieldRole::Transparent, member, &only.ty))
-                }
-                _ => errors.add(
-                    key,
-                    &format!(
-                        "`transparent` needs exactly one field, and `{}` has {}",
-                        case.name(),
-                        fields.len()
-                    ),
-                    "put `#[classify(transparent)]` on the field that holds the cause",
-                ),
+            let count = fields.len();
+            if let Some((only, member)) = members().next().filter(|_| count == 1) {
+                case.fields.push((FieldRole::Transparent, member, &only.ty));
+            } else {
+                let name = case.path.clone().into_iter().last().into_token_stream();
+                let message =
+                    format!("`transparent` needs exactly one field, and `{name}` has {count}");
+                let help = "put `#[classify(transparent)]` on the field that holds the cause";
+                errors.add(key, &message, help);
             }
         }
         let is_cause = |field: &Field| {
@@ -233,11 +209,7 @@ impl<'a> Case<'a> {
                 || field.attrs.iter().any(is_marked)
         };
         let is_free = |member: &Member| case.fields.iter().all(|(_, taken, _)| taken != member);
-        if let Some((cause, member)) = fields
-            .iter()
-            .zip(fields.members())
-            .find(|(field, member)| is_cause(field) && is_free(member))
-        {
+        if let Some((cause, member)) = members().find(|it| is_cause(it.0) && is_free(&it.1)) {
             case.fields.push((FieldRole::Cause, member, &cause.ty));
         }
         case
@@ -245,10 +217,6 @@ impl<'a> Case<'a> {
 
     pub fn has(&self, role: &FieldRole) -> bool {
         self.fields.iter().any(|(own, ..)| own == role)
-    }
-
-    fn name(&self) -> String {
-        self.path.clone().into_iter().last().map(|name| name.to_string()).unwrap_or_default()
     }
 }
 

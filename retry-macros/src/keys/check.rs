@@ -5,6 +5,7 @@ use crate::{
     errors::Errors,
     features::{Feature, unavailable_tests},
 };
+use proc_macro2::TokenStream;
 use semantic_retry_core::check::{Context, condition_findings, findings};
 use std::time::Duration;
 
@@ -37,6 +38,14 @@ impl Keys {
             let found = condition_findings(tree, Context::default());
             errors.add_inside(string, &[faults, &found, &unavailable_tests(&[tree], enabled)]);
         }
+        if !self.rerun.is_given() && errors.is_empty() {
+            Feature::Rules.require(
+                enabled,
+                &TokenStream::new(),
+                "`#[retry]` without `rerun`",
+                errors,
+            );
+        }
     }
 
     fn check_scopes(&self, enabled: &[Feature], errors: &mut Errors) {
@@ -47,9 +56,7 @@ impl Keys {
                     errors.add(name, &message, help);
                 }
                 (KeyScope::RerunWith(feature), true) => {
-                    if let Some((message, help)) = feature.missing(enabled, &format!("`{name}`")) {
-                        errors.add(name, &message, &help);
-                    }
+                    feature.require(enabled, name, &format!("`{name}`"), errors);
                 }
                 (KeyScope::RerunOnly | KeyScope::RerunWith(_), false) if !self.has_gaps => {
                     let message = format!("`{name}` needs `rerun`: without it the body runs once");

@@ -3,12 +3,12 @@
 use super::parse::Written;
 use crate::errors::Errors;
 use proc_macro2::{Ident, TokenStream};
-use quote::ToTokens;
+use quote::{ToTokens, quote_spanned};
 use semantic_retry_core::syntax::{
     Diagnostic, Goal, Holes, ast, parse_condition, parse_duration, parse_policy,
 };
 use std::time::Duration;
-use syn::{Expr, ExprLit, Lit, LitStr};
+use syn::{Expr, ExprLit, Lit, LitStr, spanned::Spanned};
 
 /// A string in the policy syntax. Its faults are reported when the keys are checked, together with
 /// findings that depend on other keys.
@@ -22,6 +22,13 @@ pub enum PolicySource {
     Literal(Quoted<ast::Expr>),
     /// The path of a `static`.
     Path(TokenStream),
+}
+
+impl PolicySource {
+    /// `&PATH`, placed so that a type error points at the path.
+    pub fn reference(&self) -> Option<TokenStream> {
+        if let Self::Path(path) = self { Some(quote_spanned!(path.span()=> &#path)) } else { None }
+    }
 }
 
 pub enum DurationValue {
@@ -104,27 +111,26 @@ impl KeyInput<'_> {
     }
 
     pub fn duration(&mut self, written: Written) -> Option<DurationValue> {
-        let expr = self.expr(written)?;
-        self.duration_in(&expr)
+        self.read_duration(written, true)
     }
 
     pub fn nonzero_duration(&mut self, written: Written) -> Option<DurationValue> {
-        let expr = self.expr(written)?;
-        let duration = self.duration_in(&expr)?;
-        if let DurationValue::Literal(Duration::ZERO) = duration {
-            let message = format!("a `{}` of zero applies to every attempt", self.name);
-            self.errors.add(&expr, &message, "raise it, or remove the key");
-            return None;
-        }
-        Some(duration)
+        self.read_duration(written, false)
     }
 
-    fn duration_in(&mut self, expr: &Expr) -> Option<DurationValue> {
-        match expr {
-            Expr::Lit(ExprLit { lit: Lit::Str(string), .. }) => parse_duration(&string.value())
-                .map_err(|fault| self.errors.add(string, &fault.message, &fault.help))
-                .map(DurationValue::Literal)
-                .ok(),
+    fn read_duration(&mut self, written: Written, allows_zero: bool) -> Option<DurationValue> {
+        match &self.expr(written)? {
+            Expr::Lit(ExprLit { lit: Lit::Str(string), .. }) => {
+                match parse_duration(&string.value()) {
+                    Ok(Duration::ZERO) if !allows_zero => {
+                        let message = format!("a `{}` of zero applies to every attempt", self.name);
+                        self.errors.add(string, &message, "raise it, or remove the key");
+                    }
+                    Ok(duration) => return Some(DurationValue::Literal(duration)),
+                    Err(fault) => self.errors.add(string, &fault.message, &fault.help),
+                }
+                None
+            }
             Expr::Lit(ExprLit { lit, .. }) => {
                 let unit = if lit.suffix().is_empty() { "s" } else { "" };
                 let help = format!("write `{} = \"{}{unit}\"`", self.name, lit.to_token_stream());

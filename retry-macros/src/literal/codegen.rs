@@ -7,16 +7,12 @@
 use super::source::RustHole;
 use crate::errors::Errors;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
-use quote::quote;
-use semantic_retry_core::{
-    Value,
-    model::Junction,
-    syntax::{
-        Word,
-        ast::{Arg, Call, CheckExpr, Condition, ConditionKind, Expr, ExprKind, Operand, Subject},
-    },
+use quote::{ToTokens, quote};
+use semantic_retry_core::syntax::ast::{
+    Arg, Call, CheckExpr, Condition, ConditionKind, Expr, ExprKind, Operand, Subject,
 };
-use std::{fmt::Debug, time::Duration};
+use semantic_retry_core::{Value, model::Junction, syntax::Word};
+use std::time::Duration;
 
 pub struct Codegen<'a> {
     pub krate: &'a TokenStream,
@@ -37,14 +33,10 @@ impl<'a> Codegen<'a> {
         let at_run_time = self.varies(expr);
         match &expr.kind {
             _ if !at_run_time && expr.is_rule() => self.const_rule(expr),
-            _ if !at_run_time => {
-                let policy = self.const_policy(expr);
-                if self.holes.is_empty() {
-                    quote!(const { #policy })
-                } else {
-                    quote!(const { #krate::constant::checked(#policy) })
-                }
-            }
+            _ if !at_run_time => match self.const_policy(expr) {
+                policy if self.holes.is_empty() => quote!(const { #policy }),
+                policy => quote!(const { #krate::constant::checked(#policy) }),
+            },
             ExprKind::Call(call) => {
                 let word = ident(call.word.name());
                 let args = call.args.iter().map(|arg| match arg {
@@ -93,7 +85,7 @@ impl<'a> Codegen<'a> {
 
     fn static_policy(&self, expr: &Expr) -> TokenStream {
         match expr.kind {
-            ExprKind::Hole(hole) => borrowed(self.operand_of_prefix(hole)),
+            ExprKind::Hole(hole) => borrowed(self.bracketed(hole)),
             _ => borrowed(self.const_policy(expr)),
         }
     }
@@ -165,7 +157,7 @@ impl<'a> Codegen<'a> {
             }
             // A list of one, since a `static` cannot be moved.
             ConditionKind::Hole(hole) => {
-                let predicate = borrowed(self.operand_of_prefix(*hole));
+                let predicate = borrowed(self.bracketed(*hole));
                 return quote!(#krate::constant::and(::core::slice::from_ref(#predicate)));
             }
             ConditionKind::Invalid => unreachable!("{CHECKED}"),
@@ -191,14 +183,15 @@ impl<'a> Codegen<'a> {
 
     fn const_test(&self, subject: &Subject, check: &CheckExpr) -> TokenStream {
         let krate = self.krate;
+        // `Debug` gives the name of any comparison or pattern, so a new one needs no arm here.
         let check = match check {
             CheckExpr::Exists => quote!(Exists),
             CheckExpr::Compare(comparison, operand) => {
-                let (variant, value) = (variant(comparison), self.operand(operand));
+                let (variant, value) = (ident(&format!("{comparison:?}")), self.operand(operand));
                 quote!(Compare(#krate::constant::Comparison::#variant, #value))
             }
             CheckExpr::Text(pattern, operand) => {
-                let (variant, text) = (variant(pattern), self.text(operand));
+                let (variant, text) = (ident(&format!("{pattern:?}")), self.text(operand));
                 quote!(Text(#krate::constant::Pattern::#variant, #krate::constant::Cow::Borrowed(#text)))
             }
             CheckExpr::OneOf(operands) => {
@@ -213,11 +206,8 @@ impl<'a> Codegen<'a> {
 
     fn prop(&self, subject: &Subject) -> TokenStream {
         let (krate, name) = (self.krate, subject.prop.name());
-        match subject.prop.builtin() {
-            Some(builtin) => {
-                let constant = ident(&builtin.word().to_uppercase());
-                quote!(#krate::Prop::#constant)
-            }
+        match subject.prop.builtin().map(|builtin| ident(&builtin.word().to_uppercase())) {
+            Some(constant) => quote!(#krate::Prop::#constant),
             None => quote!(#krate::Prop::from_static(#name)),
         }
     }
@@ -240,21 +230,19 @@ impl<'a> Codegen<'a> {
 
     fn text(&self, operand: &Operand) -> TokenStream {
         match &operand.value {
-            Ok(value) => {
-                let text = value.as_text();
-                quote!(#text)
-            }
+            Ok(value) => value.as_text().to_token_stream(),
             Err(hole) => self.holes[*hole].expr.clone(),
         }
     }
 
     /// Takes a value, a reference or a `static` alike, and leaves it with its owner.
     fn cloned(&self, ty: TokenStream, hole: usize) -> TokenStream {
-        let (krate, expr) = (self.krate, self.operand_of_prefix(hole));
+        let (krate, expr) = (self.krate, self.bracketed(hole));
         quote!(<#krate::#ty as ::core::clone::Clone>::clone(&#expr))
     }
 
-    fn operand_of_prefix(&self, hole: usize) -> TokenStream {
+    /// A hole's code in brackets, so that an `&` before it applies to all of it.
+    fn bracketed(&self, hole: usize) -> TokenStream {
         let expr = &self.holes[hole].expr;
         quote!((#expr))
     }
@@ -278,35 +266,36 @@ impl<'a> Codegen<'a> {
     }
 
     fn condition_varies(&self, condition: &Condition) -> bool {
-        let mut holes = Vec::new();
-        condition.visit(&mut |part| match &part.kind {
+        let varies = |hole: &usize| !self.holes[*hole].is_const;
+        parts(&[condition]).iter().any(|part| match &part.kind {
             ConditionKind::Hole(hole) | ConditionKind::Test(_, CheckExpr::OneOfHole(hole)) => {
-                holes.push(*hole)
+                varies(hole)
             }
             ConditionKind::Test(_, check) => {
-                holes.extend(check.operands().iter().filter_map(|it| it.value.as_ref().err()));
+                check.operands().iter().any(|it| it.value.as_ref().is_err_and(varies))
             }
-            _ => {}
-        });
-        holes.into_iter().any(|hole| !self.holes[hole].is_const)
+            _ => false,
+        })
     }
 
     /// A constant cannot turn a list of numbers into a list of values.
     pub fn refuse_const_sets(&self, expr: &Expr, errors: &mut Errors) {
-        for condition in expr.conditions() {
-            condition.visit(&mut |part| {
-                if let ConditionKind::Test(_, CheckExpr::OneOfHole(hole)) = part.kind
-                    && self.holes[hole].is_const
-                {
-                    errors.add(
-                        &self.holes[hole].braces,
-                        "a whole set cannot be `const`",
-                        "list its members, as in `[{const A}, {const B}]`, or remove `const`",
-                    );
-                }
-            });
+        for part in parts(&expr.conditions()) {
+            if let ConditionKind::Test(_, CheckExpr::OneOfHole(hole)) = part.kind
+                && self.holes[hole].is_const
+            {
+                let help = "list its members, as in `[{const A}, {const B}]`, or remove `const`";
+                errors.add(&self.holes[hole].braces, "a whole set cannot be `const`", help);
+            }
         }
     }
+}
+
+/// The conditions, and all that are nested in them.
+pub fn parts<'a>(conditions: &[&'a Condition]) -> Vec<&'a Condition> {
+    let mut parts = Vec::new();
+    conditions.iter().for_each(|condition| condition.visit(&mut |part| parts.push(part)));
+    parts
 }
 
 pub fn duration(duration: Duration) -> TokenStream {
@@ -319,11 +308,6 @@ pub fn duration(duration: Duration) -> TokenStream {
         }
         _ => quote!(::core::time::Duration::new(#seconds, #nanos)),
     }
-}
-
-/// The name of a variant without fields. There is no `match`, so a new variant needs no change here.
-fn variant(value: &dyn Debug) -> Ident {
-    ident(&format!("{value:?}"))
 }
 
 /// Gives a constant the `'static` lifetime that a parent needs of it.

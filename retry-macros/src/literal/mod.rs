@@ -3,7 +3,7 @@
 mod codegen;
 mod source;
 
-pub use codegen::{Codegen, duration};
+pub use codegen::{Codegen, duration, parts};
 
 use crate::{
     errors::{Errors, in_order},

@@ -81,11 +81,8 @@ impl PolicyText {
             input.parse::<Expr>().map(|_| (is_const, expr))
         };
         let (is_const, expr) = parse.parse2(braces.stream()).unwrap_or_else(|_| {
-            errors.add(
-                &braces,
-                "expected one Rust expression in the braces",
-                "write `{value}` or `{const VALUE}`",
-            );
+            let help = "write `{value}` or `{const VALUE}`";
+            errors.add(&braces, "expected one Rust expression in the braces", help);
             Default::default()
         });
         self.holes.push(RustHole { is_const, expr, braces });
