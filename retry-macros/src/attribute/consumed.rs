@@ -66,9 +66,8 @@ fn collect(group: &Group, name: &Ident, is_call: bool, uses: &mut Vec<(Use, Span
             TokenTree::Group(inner) if in_macro("vec") => collect(inner, name, true, uses),
             // What a macro does with its tokens, or whether a `#[cfg]` keeps them, is not known.
             TokenTree::Group(inner) if follows('#') || follows('!') => {
-                if follows('#') || in_macro("select") || in_macro("pin") {
-                    uses.push((Use::Unclear, inner.span()));
-                }
+                let may_bind = follows('#') || in_macro("select") || in_macro("pin");
+                uses.extend(may_bind.then(|| (Use::Unclear, inner.span())));
             }
             TokenTree::Group(inner) => {
                 let is_tail = after.is_empty() && group.delimiter() == Delimiter::Brace;
