@@ -141,13 +141,13 @@ impl RetryLoop<'_> {
             true => quote!(&__retry::Options::NONE),
             false => quote!(&__retry::Options { #fields ..__retry::Options::NONE }),
         };
-        let clock = if self.is_async { quote!(Async) } else { quote!(Blocking) };
+        let mode = if self.is_async { quote!(Async) } else { quote!(Blocking) };
         let site = |policy: &TokenStream, options: &TokenStream| {
             quote!(&__retry::Site {
                 policy: &#policy,
                 options: #options,
-                clock: __retry::Clock::#clock,
-                place: __retry::Place::Function(#label),
+                mode: __retry::Mode::#mode,
+                place: __retry::CallSite::Function(#label),
             })
         };
         match self.policy {

@@ -25,7 +25,7 @@ pub use super::{
 
 /// For the macros' output, which cannot know whether its crate links `std` or `alloc`.
 #[doc(hidden)]
-pub use std::borrow::Cow;
+pub use alloc::borrow::Cow;
 
 /// Offers the combinators of [`Policy`] as `const fn`s over `inner`.
 pub const fn wrap(inner: &'static Policy) -> Wrap {
