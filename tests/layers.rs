@@ -13,7 +13,8 @@ use std::{
 
 /// The top-level modules of retry-core. Each may name only those before it, so no cycle can form.
 const LAYERS: &[&str] = &[
-    "lock", "model",
+    "lock",
+    "model",
     "step",
     "syntax",
     "check",

@@ -87,6 +87,7 @@ impl Verdict {
 }
 
 /// Decides, and counts the retry in `state` if there is one.
+#[inline]
 pub(crate) fn decide(state: &mut CallState, inputs: &Inputs<'_>) -> Verdict {
     let policy = match inputs.policy {
         _ if inputs.is_permanent => return Verdict::GiveUp(Reason::Permanent),
@@ -111,6 +112,7 @@ pub(crate) fn decide(state: &mut CallState, inputs: &Inputs<'_>) -> Verdict {
 }
 
 /// The policy's next wait, fitted to the deadline and the hint.
+#[inline]
 fn next_wait(
     state: &mut CallState,
     policy: &Policy,

@@ -147,7 +147,7 @@ impl Call {
             new
         });
         let output = decide(self, &description);
-        if self.may_be_skipped() {
+        if self.progress().meter.is_waiting() {
             self.progress().description = Some(description);
         }
         output

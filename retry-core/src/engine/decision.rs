@@ -7,7 +7,7 @@ use super::{
     nesting,
 };
 use crate::{
-    Classify, Prop,
+    Classify,
     decide::{Inputs, Occasion, Verdict, decide},
     event::Decision,
     model::{Nanos, nanos},
@@ -18,6 +18,7 @@ use core::{mem, time::Duration};
 impl Call {
     /// Decides what follows a failure and reports it. `Some` is the wait that
     /// [`wait`](Self::wait) or [`sleep`](Self::sleep) will now make.
+    #[cold]
     #[cold]
     #[inline(never)]
     pub fn decide(&mut self, plan: &Plan<'_>, failure: &Failure<'_>) -> Option<Duration> {
@@ -107,14 +108,12 @@ impl Call {
         let own_hint = failure.retry_hint().map(nanos);
         let hint = own_hint.or_else(|| progress.nesting.inherited_hint(plan, failure));
         let halted_on = super::wait::halted(plan.subject);
-        let is_trap =
-            plan.subject.get(&Prop::TRAP_TYPE).is_some_and(|it| it.as_text() == Some("explicit"));
 
         let mut inputs = Inputs {
             occasion,
             policy: plan.policy,
             failure: failure.is_error().then_some(plan.subject),
-            is_permanent: failure.is_permanent() || is_trap,
+            is_permanent: failure.is_permanent(),
             hint: hint.max(progress.held_until.map(|end| end.since(Mode::Async.now()))),
             hints: plan.options.hints(),
             elapsed: now.since(started),

@@ -137,12 +137,19 @@ impl Classify for Failure<'_> {
             .or_else(|| function().map(Value::text))
     }
 
+    #[inline]
     fn retry_hint(&self) -> Option<Duration> {
         self.description.hint.or_else(|| self.view.retry_hint())
     }
 
+    #[inline]
     fn is_permanent(&self) -> bool {
-        self.description.transient == Some(false) || self.view.is_permanent()
+        let Description { transient, properties, .. } = self.description;
+        let is_explicit = |trap: &Value<'_>| trap.as_text() == Some("explicit");
+        *transient == Some(false)
+            || self.view.is_permanent()
+            || properties.get("trap-type").is_some_and(is_explicit)
+            || self.view.property("trap-type").as_ref().is_some_and(is_explicit)
     }
 
     fn had_no_effect(&self) -> bool {

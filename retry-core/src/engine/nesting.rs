@@ -49,6 +49,7 @@ pub(crate) fn report_success(name: impl Fn() -> CallName) {
 impl Nesting {
     /// A hint that the failure lost on its way out of an inner call. For an attempt that is only
     /// slow, it is one that an inner call is waiting out.
+    #[inline]
     pub fn inherited_hint(&self, plan: &Plan<'_>, failure: &Failure<'_>) -> Option<Nanos> {
         let (ledger, now) = (self.ledger.as_ref()?, Mode::Async.now());
         match failure.is_slow() {

@@ -43,6 +43,7 @@ impl Properties {
     }
 
     /// The value of a property.
+    #[inline]
     pub fn get(&self, name: &str) -> Option<&Value<'static>> {
         self.position(name).ok().map(|at| &self.entries[at].1)
     }
@@ -52,6 +53,7 @@ impl Properties {
         self.entries.iter().map(|(prop, value)| (prop.name(), value))
     }
 
+    #[inline]
     fn position(&self, name: &str) -> Result<usize, usize> {
         self.entries.binary_search_by(|(prop, _)| prop.name().cmp(name))
     }
