@@ -21,6 +21,7 @@
 //! | say which errors are worth retrying | [`Classify`](macro@Classify), [`Permanent`] |
 //! | let rules decide, and change them at run time | [`Operation`], [`Registry`] |
 //! | retry HTTP, gRPC or PostgreSQL calls | the modules `reqwest`, `tower`, `tonic` and `sqlx`, each behind its feature |
+//! | retry the calls of another client | [`adapter`] |
 //! | limit load, or cut latency | [`Budget`], [`Hedge`], [`Singleflight`] |
 //! | test without waiting | [`testing::VirtualClock`] |
 //!
@@ -50,8 +51,19 @@ pub use semantic_retry_core::{
 pub use semantic_retry_core::Watch;
 #[cfg(feature = "manifest")]
 pub use semantic_retry_core::{LoadError, Source};
+
+#[cfg(feature = "rules")]
+#[doc = include_str!("../docs/adapters.md")]
+pub mod adapter {
+    pub use semantic_retry_core::adapter::{Attempt, Request, Retrier};
+}
 #[cfg(feature = "_adapter")]
-mod adapter;
+mod shared;
+/// Defined beside `Classify for sqlx::Error`, and public as part of the `sqlx` module.
+#[cfg(feature = "sqlx")]
+mod sqlx_errors {
+    pub use semantic_retry_core::{LostCommit, TransactionError};
+}
 #[cfg(feature = "reqwest")]
 pub mod reqwest;
 #[cfg(feature = "sqlx")]
@@ -61,7 +73,7 @@ pub mod tonic;
 #[cfg(feature = "tower")]
 pub mod tower;
 #[cfg(any(feature = "reqwest", feature = "tower"))]
-pub use {adapter::http::Idempotent, semantic_retry_core::StatusError};
+pub use {semantic_retry_core::StatusError, shared::http::Idempotent};
 
 #[cfg(feature = "golem")]
 pub mod golem;

@@ -9,40 +9,33 @@
 //! # Ok::<(), reqwest::Error>(())
 //! ```
 
-mod answer;
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+mod browser;
+mod call;
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+mod native;
+
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+use browser as platform;
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+use native as platform;
 
 use crate::{
-    Classify, Operation, StatusError,
-    adapter::{
-        self, BoxFuture, Retrier, common_options, hedging_options,
-        http::{
-            DEFAULT_MAX_REPLAY, Failure, Packed, Recording, Redirects, host_and_port,
-            is_idempotent, is_read, operation,
-        },
-    },
+    StatusError,
+    adapter::Retrier,
+    shared::{common_options, hedging_options, http::DEFAULT_MAX_REPLAY, lock},
 };
-use answer::Answer;
-use bytes::Bytes;
-use http::{Extensions, Method, Version};
-use http_body::Body as _;
-use reqwest::{Body, Request, Response};
+use call::ReqwestCall;
+use http::Extensions;
+use platform::Answer;
+use reqwest::{Request, Response};
 use reqwest_middleware::{Middleware, Next};
-use semantic_retry_core::runtime::lock;
 use std::{
     mem,
-    ops::Range,
-    pin::Pin,
     sync::{Arc, Mutex},
-    task::{Context, Poll, Waker},
-    time::Duration,
 };
 
-type Outcome = reqwest_middleware::Result<Response>;
-
-/// Copying a body this short costs less than sharing it.
-const SHORT_BODY: usize = 128;
-
-/// Makes each request a [managed operation](Operation), retried by whichever rule applies.
+/// Makes each request a [managed operation](crate::Operation), retried by whichever rule applies.
 ///
 /// A request whose method is not idempotent is retried only if it has an `Idempotency-Key` header or
 /// the [`Idempotent`](crate::Idempotent) extension, or if the failure shows that it had no effect.
@@ -79,176 +72,48 @@ impl Default for RetryMiddleware {
     }
 }
 
-// What `#[async_trait]` would write.
+#[cfg_attr(target_arch = "wasm32", async_trait::async_trait(?Send))]
+#[cfg_attr(not(target_arch = "wasm32"), async_trait::async_trait)]
 impl Middleware for RetryMiddleware {
-    fn handle<'this, 'extensions, 'next, 'future>(
-        &'this self,
+    async fn handle(
+        &self,
         request: Request,
-        extensions: &'extensions mut Extensions,
-        next: Next<'next>,
-    ) -> BoxFuture<'future, Outcome>
-    where
-        'this: 'future,
-        'extensions: 'future,
-        'next: 'future,
-    {
-        let mut original = Some(request);
-        Box::pin(async move {
-            let request = original.as_mut().expect("no attempt has taken it yet");
-            let copy = RequestCopy::of(request, extensions, self.max_replay_bytes);
-            let is_hedged = self.retrier.may_hedge(&copy);
-            let callers = Mutex::new(extensions);
-            let (copy, callers) = (&copy, &callers);
-            let send = |_| {
-                let request = original.take().unwrap_or_else(|| copy.request());
-                let next = next.clone();
-                copy.redirects.watch(async move {
-                    // Attempts that run side by side cannot share the extensions. Each has a copy,
-                    // and the caller gets that of the one whose outcome it gets.
-                    if is_hedged {
-                        let mut own = lock(callers).clone();
-                        return Answer::new(next.run(request, &mut own).await, Some(own));
-                    }
-                    let mut lent = Lent { extensions: mem::take(*lock(callers)), owner: callers };
-                    Answer::new(next.run(request, &mut lent.extensions).await, None)
-                })
-            };
-            let mut answer = self.retrier.run_async(copy, send).await;
-            if let Some(winners) = answer.extensions.take() {
-                **lock(callers) = winners;
+        extensions: &mut Extensions,
+        next: Next<'_>,
+    ) -> reqwest_middleware::Result<Response> {
+        let call = &ReqwestCall::new(request, extensions, self.max_replay_bytes);
+        let is_hedged = self.retrier.may_hedge(call);
+        let (extensions, next) = (&Mutex::new(extensions), &next);
+        let send = |_| async move {
+            // Attempts that run side by side cannot share the extensions. Each has a copy, and the
+            // caller gets the copy of the attempt that wins.
+            if is_hedged {
+                let mut copy = lock(extensions).clone();
+                let result = next.clone().run(call.request(), &mut copy).await;
+                return (Answer::new(result), Some(copy));
             }
-            answer.into_result()
-        })
+            let mut lent =
+                LentExtensions { extensions: mem::take(*lock(extensions)), owner: extensions };
+            let sending = next.clone().run(call.request(), &mut lent.extensions);
+            (Answer::new(call.redirects.watch(sending).await), None)
+        };
+        let (answer, copy) = self.retrier.run_async(call, send).await;
+        if let Some(copy) = copy {
+            **lock(extensions) = copy;
+        }
+        answer.into_result()
     }
 }
 
-/// The caller's extensions, which go back when the attempt ends or is cancelled.
-struct Lent<'a, 'e> {
+/// The caller's extensions, moved into one attempt. They go back when it ends or is cancelled.
+struct LentExtensions<'a, 'e> {
     extensions: Extensions,
     owner: &'a Mutex<&'e mut Extensions>,
 }
 
-impl Drop for Lent<'_, '_> {
+impl Drop for LentExtensions<'_, '_> {
     fn drop(&mut self) {
         **lock(self.owner) = mem::take(&mut self.extensions);
-    }
-}
-
-/// What it takes to make a request again. It is cheaper than `Request::try_clone`, and takes streams.
-struct RequestCopy {
-    method: Method,
-    version: Version,
-    timeout: Option<Duration>,
-    packed: Packed,
-    /// Its place in the URL.
-    authority: Range<usize>,
-    body: BodyCopy,
-    is_idempotent: bool,
-    is_read: bool,
-    redirects: Redirects,
-}
-
-enum BodyCopy {
-    None,
-    Packed,
-    Shared(Bytes),
-    Stream(Recording),
-}
-
-impl BodyCopy {
-    #[inline]
-    fn of(slot: &mut Option<Body>, max_replay_bytes: usize) -> Self {
-        let Some(body) = slot else { return Self::None };
-        match body.as_bytes().map(<[u8]>::len) {
-            Some(..=SHORT_BODY) => Self::Packed,
-            Some(_) => Self::Shared(share(body)),
-            None => {
-                let recording = Recording::new(mem::take(body), max_replay_bytes);
-                *body = Body::wrap(recording.play());
-                Self::Stream(recording)
-            }
-        }
-    }
-}
-
-/// The buffer of a body that is in memory. Polling is the one way to get it without a copy.
-fn share(body: &mut Body) -> Bytes {
-    let bytes = match Pin::new(&mut *body).poll_frame(&mut Context::from_waker(Waker::noop())) {
-        Poll::Ready(Some(Ok(frame))) => frame.into_data().unwrap_or_default(),
-        _ => Bytes::new(),
-    };
-    *body = bytes.clone().into();
-    bytes
-}
-
-impl RequestCopy {
-    #[inline(always)]
-    fn of(request: &mut Request, extensions: &Extensions, max_replay_bytes: usize) -> Self {
-        let body = BodyCopy::of(request.body_mut(), max_replay_bytes);
-        let short_body = request.body().filter(|_| matches!(body, BodyCopy::Packed));
-        let short_body = short_body.and_then(Body::as_bytes).unwrap_or_default();
-        let is_idempotent = is_idempotent(request.method(), request.headers(), extensions);
-        let start = request.url().scheme().len() + "://".len();
-        Self {
-            method: request.method().clone(),
-            version: request.version(),
-            timeout: request.timeout().copied(),
-            packed: Packed::new(request.url().as_str(), short_body, request.headers()),
-            authority: start..start + request.url().authority().len(),
-            body,
-            is_idempotent,
-            is_read: is_read(request.method(), request.headers()),
-            redirects: Redirects::new(is_idempotent),
-        }
-    }
-
-    #[cold]
-    fn request(&self) -> Request {
-        let url = self.packed.url().parse().expect("a `Url` parses its own text");
-        let mut request = Request::new(self.method.clone(), url);
-        *request.version_mut() = self.version;
-        *request.timeout_mut() = self.timeout;
-        *request.headers_mut() = self.packed.headers();
-        *request.body_mut() = match &self.body {
-            BodyCopy::None => None,
-            BodyCopy::Packed => Some(self.packed.body().to_vec().into()),
-            BodyCopy::Shared(bytes) => Some(bytes.clone().into()),
-            BodyCopy::Stream(recording) => Some(Body::wrap(recording.play())),
-        };
-        request
-    }
-}
-
-impl adapter::Request for RequestCopy {
-    type Outcome = Answer;
-
-    #[inline]
-    fn destination(&self) -> &str {
-        host_and_port(self.packed.url().get(self.authority.clone()).unwrap_or_default())
-    }
-
-    #[inline]
-    fn failure(&self, answer: &Answer) -> Option<impl Classify> {
-        let failure = match &answer.result {
-            Ok(response) => {
-                Failure::Status(StatusError::of(response.status(), response.headers())?)
-            }
-            Err(error) => Failure::Error(error),
-        };
-        Some(failure.witnessed(self.redirects.are_ruled_out()))
-    }
-
-    fn operation(&self) -> Operation<'_> {
-        let stream = if let BodyCopy::Stream(stream) = &self.body { Some(stream) } else { None };
-        operation(self.method.as_str(), self.packed.url(), self.is_idempotent, stream)
-    }
-
-    fn is_read(&self) -> bool {
-        self.is_read && !matches!(self.body, BodyCopy::Stream(_))
-    }
-
-    fn poll_release(&self, answer: &mut Answer, cx: &mut Context<'_>) {
-        answer.read_ahead(cx);
     }
 }
 

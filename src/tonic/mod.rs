@@ -15,10 +15,11 @@
 mod rpc;
 mod timeout;
 
-use crate::adapter::{
-    Retrier, common_options, hedging_options,
-    http::{
-        BoxError, DEFAULT_MAX_REPLAY, Recording, host_and_port,
+use crate::{
+    adapter::Retrier,
+    shared::{
+        common_options, hedging_options,
+        http::{BoxError, DEFAULT_MAX_REPLAY, replay::Recording},
         service::{self, ResponseFuture},
     },
 };
@@ -50,11 +51,12 @@ pub struct RetryChannel<S = Channel> {
     server: Arc<Server>,
 }
 
-#[derive(Clone, Debug)]
+/// What the channel was told about the server and its methods.
+#[derive(Clone)]
 struct Server {
     scheme: String,
-    /// The host and the port.
-    destination: String,
+    /// It may hold a password, so `Debug` leaves it out.
+    authority: String,
     /// By `package.Service/Method`, or by `package.Service`.
     methods: BTreeMap<String, Safety>,
     max_replay_bytes: usize,
@@ -81,7 +83,7 @@ impl<S> RetryChannel<S> {
     pub fn new(channel: S, uri: &Uri) -> Self {
         let server = Server {
             scheme: uri.scheme_str().unwrap_or("http").to_owned(),
-            destination: uri.authority().map_or("", |it| host_and_port(it.as_str())).to_owned(),
+            authority: uri.authority().map(ToString::to_string).unwrap_or_default(),
             methods: BTreeMap::new(),
             max_replay_bytes: DEFAULT_MAX_REPLAY,
         };
@@ -136,14 +138,14 @@ where
         let first = Body::new(body.play());
         let rpc = Rpc::new(&parts, body, Arc::clone(&self.server));
         let request = Request::from_parts(parts, first);
-        service::call(Arc::clone(&self.retrier), rpc, &mut self.inner, request, Rpc::request)
+        service::send(Arc::clone(&self.retrier), rpc, &mut self.inner, request, Rpc::request)
     }
 }
 
 impl<S> fmt::Debug for RetryChannel<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("RetryChannel")
-            .field("server", &self.server)
+            .field("methods", &self.server.methods)
             .field("retrier", &self.retrier)
             .finish_non_exhaustive()
     }

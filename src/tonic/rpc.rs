@@ -3,12 +3,10 @@
 use super::{Safety, Server, timeout};
 use crate::{
     Classify, Idempotent, Operation, Predicate, Prop, Value,
-    adapter::{
-        self, Attempt,
-        http::{
-            BoxError, Recording, Redirects, operation,
-            service::{Head, ServiceRequest},
-        },
+    adapter::{self, Attempt},
+    shared::{
+        http::{BoxError, operation, replay::Recording},
+        service::ServiceCall,
     },
 };
 use http::{HeaderName, Request, Response, StatusCode, request::Parts};
@@ -19,30 +17,27 @@ static PREVIOUS_ATTEMPTS: HeaderName = HeaderName::from_static("grpc-previous-rp
 
 /// A call whose responses have bodies of type `R`.
 pub(super) struct Rpc<R> {
-    head: Head,
+    head: Parts,
     body: Recording,
     server: Arc<Server>,
     timeout: Option<Duration>,
-    is_marked_idempotent: bool,
     response_body: PhantomData<fn() -> R>,
 }
 
 impl<R> Rpc<R> {
-    #[inline]
     pub fn new(parts: &Parts, body: Recording, server: Arc<Server>) -> Self {
         Self {
-            head: Head::of(parts),
+            head: parts.clone(),
             body,
             server,
             timeout: parts.headers.get(&timeout::HEADER).and_then(timeout::parse),
-            is_marked_idempotent: parts.extensions.get::<Idempotent>().is_some(),
             response_body: PhantomData,
         }
     }
 
     /// The request of a later attempt.
     pub fn request(&self, attempt: Attempt) -> Request<Body> {
-        let mut request = self.head.request(Body::new(self.body.play()));
+        let mut request = Request::from_parts(self.head.clone(), Body::new(self.body.play()));
         let headers = request.headers_mut();
         headers.insert(&PREVIOUS_ATTEMPTS, (attempt.number() - 1).into());
         if let Some(left) = attempt.time_left().and_then(timeout::print) {
@@ -62,27 +57,26 @@ impl<R> adapter::Request for Rpc<R> {
     type Outcome = Result<Response<R>, BoxError>;
 
     fn destination(&self) -> &str {
-        &self.server.destination
+        &self.server.authority
     }
 
     fn deadline(&self) -> Option<Duration> {
         self.timeout
     }
 
-    #[inline]
     fn failure(&self, outcome: &Self::Outcome) -> Option<impl Classify> {
         match outcome {
-            Ok(response) => status_of(response).map(Failure::Status),
-            Err(error) => Some(Failure::Transport(&**error)),
+            Ok(response) => status_of(response).map(GrpcFailure::Status),
+            Err(error) => Some(GrpcFailure::Transport(&**error)),
         }
     }
 
     fn operation(&self) -> Operation<'_> {
-        let (Server { scheme, destination, .. }, function) = (&*self.server, self.function());
-        let uri = format!("{scheme}://{destination}{}", self.head.uri.path());
-        let is_idempotent =
-            self.is_marked_idempotent || self.server.safety(function) >= Safety::Idempotent;
-        operation("invoke", uri, is_idempotent, Some(&self.body))
+        let (Server { scheme, authority, .. }, function) = (&*self.server, self.function());
+        let uri = format!("{scheme}://{authority}{}", self.head.uri.path());
+        let is_idempotent = self.head.extensions.get::<Idempotent>().is_some()
+            || self.server.safety(function) >= Safety::Idempotent;
+        operation("invoke", uri, is_idempotent, self.body.reserve_replay())
             .with_property(Prop::FUNCTION, function)
     }
 
@@ -91,17 +85,24 @@ impl<R> adapter::Request for Rpc<R> {
     }
 }
 
-impl<R: 'static> ServiceRequest for Rpc<R> {
-    fn redirects(&self) -> &Redirects {
-        // gRPC has none.
-        static UNWATCHED: Redirects = Redirects::new(true);
-        &UNWATCHED
+impl<R: 'static> ServiceCall for Rpc<R> {
+    /// Ends a retry at the call's deadline. tonic's own timer would be late, because it starts only
+    /// once a request has left the channel's queue.
+    async fn wrap(
+        &self,
+        attempt: Attempt,
+        sending: impl Future<Output = Self::Outcome> + Send,
+    ) -> Self::Outcome {
+        let Some(left) = attempt.time_left().filter(|_| attempt.number() > 1) else {
+            return sending.await;
+        };
+        let timed = tokio::time::timeout(left, sending).await;
+        timed.unwrap_or_else(|_| Err(tonic::TimeoutExpired(()).into()))
     }
 }
 
 /// The error status of a response that is nothing else: trailers only, or a proxy's error page.
 /// Ordinary response headers commit the call, whatever follows them.
-#[inline]
 fn status_of<R>(response: &Response<R>) -> Option<Status> {
     let code = match response.headers().get(Status::GRPC_STATUS) {
         Some(code) => Code::from_bytes(code.as_bytes()),
@@ -124,12 +125,12 @@ fn code_for(status: StatusCode) -> Code {
     }
 }
 
-enum Failure<'a> {
+enum GrpcFailure<'a> {
     Status(Status),
     Transport(&'a (dyn Error + 'static)),
 }
 
-impl Failure<'_> {
+impl GrpcFailure<'_> {
     fn cause(&self) -> &dyn Classify {
         match self {
             Self::Status(status) => status,
@@ -139,7 +140,7 @@ impl Failure<'_> {
 }
 
 /// A transport failure has no status yet, so it gets the code that gRPC gives such failures.
-impl Classify for Failure<'_> {
+impl Classify for GrpcFailure<'_> {
     fn property(&self, name: &str) -> Option<Value<'_>> {
         let is_transient = || Predicate::transient().evaluate(self.cause()) == Ok(Some(true));
         self.cause().property(name).or_else(|| match name {

@@ -18,7 +18,9 @@ pub trait Request {
     /// back to the caller unchanged, be it a 200, a 404, or the 503 on which the rules gave up.
     type Outcome;
 
-    /// What has a budget and a hedge of its own: a host and a port.
+    /// What has a budget and a hedge of its own: a host with an optional port, or a URL's authority.
+    ///
+    /// A user and a password are dropped. Any other text may be a secret, so it counts as `""`.
     fn destination(&self) -> &str;
 
     /// The verb, the URI, and whether the call is safe to repeat. It is asked after each failure.

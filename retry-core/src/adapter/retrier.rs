@@ -8,6 +8,7 @@ use crate::{
     Budget, Classify, Event, Prop, Properties, Value,
     drive::{self, Retrying},
     operation::{Managed, ManagedCall, Particulars},
+    rules::target::host_and_port,
     time::Moment,
 };
 use std::{
@@ -140,7 +141,7 @@ impl Retrier {
         #[cfg(feature = "hedge")]
         if let Some(hedges) = self.hedges.as_deref().filter(|_| request.is_read()) {
             let (new, calls) = (|| hedges.template.fresh(), |hedge: &Hedge| hedge.stats().calls);
-            let hedge = hedges.table.get_or_add(request.destination(), new, calls);
+            let hedge = hedges.table.get_or_add(destination(request), new, calls);
             // In a box, so that calls which are not hedged do not carry its size.
             return Box::pin(hedge.race(self.judge(request), true, numbered(send))).await;
         }
@@ -151,6 +152,11 @@ impl Retrier {
     fn judge<'a, R>(&'a self, request: &'a R) -> Managed<Sending<'a, R>> {
         Managed(Sending { retrier: self, request, budget: OnceLock::new() })
     }
+}
+
+/// The name of the request's destination, without any credential.
+fn destination(request: &impl Request) -> &str {
+    host_and_port(request.destination())
 }
 
 #[inline]
@@ -191,7 +197,7 @@ impl<R: Request> ManagedCall<R::Outcome> for Sending<'_, R> {
 
     #[inline]
     fn begin(&self) -> Option<Duration> {
-        self.retrier.budgets.earn(|| self.request.destination());
+        self.retrier.budgets.earn(|| destination(self.request));
         self.request.deadline()
     }
 
@@ -215,8 +221,7 @@ impl<R: Request> ManagedCall<R::Outcome> for Sending<'_, R> {
     }
 
     fn budget(&self) -> Option<&Budget> {
-        let budget =
-            self.budget.get_or_init(|| self.retrier.budgets.of(self.request.destination()));
+        let budget = self.budget.get_or_init(|| self.retrier.budgets.of(destination(self.request)));
         budget.as_deref().map(Borrow::borrow)
     }
 

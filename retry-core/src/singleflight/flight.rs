@@ -2,6 +2,7 @@
 //!
 //! No operation is polled or dropped under the lock, because either can wake the flight.
 
+use super::Instant;
 use super::work::Work;
 use crate::lock::lock;
 use event_listener::{Event, EventListener, Listener};
@@ -13,7 +14,6 @@ use std::{
     sync::{Arc, Mutex},
     task::{Context, Poll, Wake},
     thread::{self, ThreadId},
-    time::Instant,
 };
 
 pub struct Flight<V> {

@@ -13,8 +13,14 @@ use std::{
     sync::{Arc, Mutex, OnceLock},
     task::{Context, Poll, Wake, Waker},
     thread::{self, Thread},
-    time::{Duration, Instant},
+    time::Duration,
 };
+
+// std's clock panics in a browser.
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+use std::time::Instant;
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+use web_time::Instant;
 use work::Work;
 
 const SHARDS: usize = 16;

@@ -15,13 +15,16 @@ impl Classify for reqwest::Error {
         if let Some(code) = self.status() {
             return status::property(code, name);
         }
+        #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
         if name == "connected" && self.is_connect() {
             return Some(false.into());
         }
         if name != "error-type" {
             return Chain(self.source()?).property(name);
         }
-        if self.is_timeout() {
+        // A browser's `fetch` gives one error for every failure of the network, and hides the cause.
+        let is_browser = cfg!(all(target_family = "wasm", target_os = "unknown"));
+        if self.is_timeout() || (is_browser && (self.is_request() || is_cut_off(self))) {
             return error_type(name, "transient");
         }
         let fallback = if self.is_builder() { "validation" } else { "other" };
@@ -36,6 +39,13 @@ impl Classify for reqwest::Error {
     fn is_permanent(&self) -> bool {
         self.source().is_some_and(Classify::is_permanent)
     }
+}
+
+/// Whether a browser failed to read a response's body. reqwest calls that a decoding error, as it
+/// does bad JSON, and only the source's text shows that it came from JavaScript.
+fn is_cut_off(error: &reqwest::Error) -> bool {
+    error.is_decode()
+        && error.source().is_some_and(|cause| cause.to_string().starts_with("JsValue("))
 }
 
 forward_classify! {

@@ -56,7 +56,15 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
         return Some(value.parse().map_or(Duration::MAX, Duration::from_secs));
     }
     let sent = text(DATE).and_then(|date| httpdate::parse_http_date(date).ok());
-    httpdate::parse_http_date(value).ok()?.duration_since(sent.unwrap_or_else(SystemTime::now)).ok()
+    httpdate::parse_http_date(value).ok()?.duration_since(sent.unwrap_or_else(now)).ok()
+}
+
+fn now() -> SystemTime {
+    // std's clock panics in a browser.
+    #[cfg(all(target_family = "wasm", target_os = "unknown"))]
+    return web_time::web::SystemTimeExt::to_std(web_time::SystemTime::now());
+    #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+    SystemTime::now()
 }
 
 pub(super) fn property(status: StatusCode, name: &str) -> Option<Value<'static>> {

@@ -1,5 +1,6 @@
 //! The adapters, against real servers on loopback.
 
+mod any_request;
 mod bodies;
 mod budget;
 mod classify;
@@ -8,5 +9,6 @@ mod hedging;
 mod http;
 mod http2;
 mod postgres;
+mod public_api;
 mod support;
 mod tower;

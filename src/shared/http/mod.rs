@@ -1,17 +1,11 @@
 //! What the HTTP and gRPC adapters share.
 
-mod packed;
 mod redirect;
-mod replay;
-#[cfg(feature = "tower")]
-pub(crate) mod service;
+// In a browser, reqwest has no streaming bodies.
+#[cfg(any(feature = "tower", not(all(target_family = "wasm", target_os = "unknown"))))]
+pub(crate) mod replay;
 
-pub(crate) use packed::Packed;
 pub(crate) use redirect::Redirects;
-#[cfg(feature = "tower")]
-pub use replay::ReplayBody;
-pub(crate) use replay::{DEFAULT_MAX_REPLAY, Recording};
-pub(crate) use semantic_retry_core::runtime::host_and_port;
 
 use super::Witnessed;
 use crate::{Classify, Operation, StatusError, Value};
@@ -19,6 +13,8 @@ use http::{Extensions, HeaderMap, HeaderName, Method, StatusCode, header::UPGRAD
 use std::{borrow::Cow, error::Error, time::Duration};
 
 pub(crate) type BoxError = Box<dyn Error + Send + Sync>;
+
+pub(crate) const DEFAULT_MAX_REPLAY: usize = 1 << 20;
 
 /// A request extension that says: sending this twice has the effect of sending it once.
 ///
@@ -31,8 +27,7 @@ pub(crate) type BoxError = Box<dyn Error + Send + Sync>;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Idempotent;
 
-/// RFC 9110, 9.2.2, and the two ways for a caller to know better.
-#[inline]
+/// Whether the method is idempotent (RFC 9110, 9.2.2), or the caller has marked the request so.
 pub(crate) fn is_idempotent(method: &Method, headers: &HeaderMap, extensions: &Extensions) -> bool {
     static KEY: HeaderName = HeaderName::from_static("idempotency-key");
     method.is_idempotent()
@@ -41,32 +36,32 @@ pub(crate) fn is_idempotent(method: &Method, headers: &HeaderMap, extensions: &E
 }
 
 /// Whether a request only reads, so that it may be hedged.
-#[inline]
 pub(crate) fn is_read(method: &Method, headers: &HeaderMap) -> bool {
     method.is_safe() && !headers.contains_key(UPGRADE)
 }
 
-/// Describes a request. `body` is given if it is a stream, which then waits for the decision.
+/// Describes a request to the rules.
 pub(crate) fn operation<'a>(
     verb: &'a str,
     uri: impl Into<Cow<'a, str>>,
     is_idempotent: bool,
-    body: Option<&Recording>,
+    is_replayable: bool,
 ) -> Operation<'a> {
     let operation = Operation::new(verb, uri);
     let operation = if is_idempotent { operation.idempotent() } else { operation };
-    if body.is_none_or(Recording::hold) { operation } else { operation.body_not_replayable() }
+    if is_replayable { operation } else { operation.body_not_replayable() }
 }
 
 /// An error status, or no response at all.
-pub(crate) enum Failure<'a> {
+pub(crate) enum HttpFailure<'a> {
     Status(StatusError),
     Error(&'a (dyn Error + 'static)),
 }
 
-impl Failure<'_> {
-    /// `is_first_hop` says that no redirect came before this failure.
-    pub fn witnessed(self, is_first_hop: bool) -> Witnessed<Self> {
+impl HttpFailure<'_> {
+    /// Adds whether the attempt had no effect. Being turned away proves that only if no redirect
+    /// came first, since the server that redirected may have acted on the request.
+    pub fn witnessed(self, redirects: &Redirects) -> Witnessed<Self> {
         let was_turned_away = match self {
             Self::Status(error) => {
                 matches!(
@@ -76,7 +71,7 @@ impl Failure<'_> {
             }
             Self::Error(error) => transport_error(error).had_no_effect(),
         };
-        Witnessed { failure: self, had_no_effect: is_first_hop && was_turned_away }
+        Witnessed { failure: self, had_no_effect: redirects.are_ruled_out() && was_turned_away }
     }
 
     fn cause(&self) -> &dyn Classify {
@@ -96,7 +91,7 @@ fn transport_error<'a>(error: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'st
     error
 }
 
-impl Classify for Failure<'_> {
+impl Classify for HttpFailure<'_> {
     fn property(&self, name: &str) -> Option<Value<'_>> {
         self.cause().property(name).or_else(|| (name == "error-type").then(|| "other".into()))
     }

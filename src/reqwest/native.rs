@@ -1,7 +1,7 @@
-//! The outcome of one attempt, which can be kept through a wait without its connection.
+//! Request and response bodies outside a browser. `browser.rs` has the same two types for `fetch`.
 
+use crate::shared::http::replay::Recording;
 use bytes::Bytes;
-use http::Extensions;
 use http_body::{Body, Frame};
 use reqwest::{Response, ResponseBuilderExt};
 use reqwest_middleware::Result;
@@ -14,10 +14,26 @@ use std::{
 /// Most error pages fit. A longer one keeps its connection, and so stays whole.
 const MAX_READ_AHEAD: usize = 64 << 10;
 
+/// A request body that reqwest cannot clone: a stream, which is recorded as it is sent.
+pub(super) struct Upload(Recording);
+
+impl Upload {
+    pub fn new(body: reqwest::Body, max_replay_bytes: usize) -> Self {
+        Self(Recording::new(body, max_replay_bytes))
+    }
+
+    pub fn next_body(&self) -> Option<reqwest::Body> {
+        Some(reqwest::Body::wrap(self.0.play()))
+    }
+
+    pub fn reserve_replay(&self) -> bool {
+        self.0.reserve_replay()
+    }
+}
+
+/// The outcome of one attempt, which can be kept through a wait without its connection.
 pub(super) struct Answer {
     pub result: Result<Response>,
-    /// A hedged attempt's own copy.
-    pub extensions: Option<Extensions>,
     read_ahead: Option<Box<ReadAhead>>,
 }
 
@@ -30,9 +46,8 @@ struct ReadAhead {
 }
 
 impl Answer {
-    #[inline]
-    pub fn new(result: Result<Response>, extensions: Option<Extensions>) -> Self {
-        Self { result, extensions, read_ahead: None }
+    pub fn new(result: Result<Response>) -> Self {
+        Self { result, read_ahead: None }
     }
 
     /// Reads as much of the body as has arrived. Its end gives the connection back to the pool.
@@ -50,7 +65,6 @@ impl Answer {
     }
 
     /// What the client gave, with all of its body.
-    #[inline]
     pub fn into_result(self) -> Result<Response> {
         let Some(read) = self.read_ahead else { return self.result };
         self.result.map(|response| rejoin(*read, response))
@@ -65,6 +79,7 @@ fn rejoin(read: ReadAhead, response: Response) -> Response {
     http::Response::from_parts(head, reqwest::Body::wrap(Rejoined { read, rest })).into()
 }
 
+/// The chunks that were read ahead, and then the rest of the body.
 struct Rejoined {
     read: ReadAhead,
     rest: reqwest::Body,

@@ -4,11 +4,11 @@
 //! recording, and then takes the stream over where the last one left it.
 
 use super::BoxError;
+use crate::shared::lock;
 use bytes::{Buf, Bytes};
 use http::HeaderMap;
 use http_body::{Body, Frame, SizeHint};
 use http_body_util::{BodyExt, combinators::UnsyncBoxBody};
-use semantic_retry_core::runtime::lock;
 use std::{
     fmt,
     pin::Pin,
@@ -16,11 +16,10 @@ use std::{
     task::{Context, Poll, Waker, ready},
 };
 
-pub(crate) const DEFAULT_MAX_REPLAY: usize = 1 << 20;
 /// Bounds a stream of tiny or empty frames.
 const MAX_PIECES: usize = 1 << 16;
 
-type Next = Option<Result<Frame<Bytes>, BoxError>>;
+type NextFrame = Option<Result<Frame<Bytes>, BoxError>>;
 
 /// One request's body. Dropping it ends the recording, and lets the last attempt run on.
 pub(crate) struct Recording {
@@ -28,6 +27,7 @@ pub(crate) struct Recording {
     size: SizeHint,
 }
 
+/// The state that a recording shares with the body of each attempt.
 struct Tape {
     source: UnsyncBoxBody<Bytes, BoxError>,
     pieces: Vec<Piece>,
@@ -40,8 +40,9 @@ struct Tape {
     error: Option<BoxError>,
     /// The one attempt that may read from the source.
     latest: u32,
-    /// Keeps that attempt from passing the limit while a retry is decided and waited for.
-    is_held: bool,
+    /// Set while a retry is decided and waited for. It pauses that attempt, which could otherwise
+    /// read past the limit and make the promised retry impossible.
+    is_paused: bool,
     waiting: Option<Waker>,
 }
 
@@ -71,7 +72,7 @@ impl Tape {
         self.is_recording && self.has_ended
     }
 
-    fn pull(&mut self, cx: &mut Context<'_>) -> Poll<Next> {
+    fn pull(&mut self, cx: &mut Context<'_>) -> Poll<NextFrame> {
         let next = ready!(Pin::new(&mut self.source).poll_frame(cx));
         match &next {
             None => self.has_ended = true,
@@ -114,7 +115,7 @@ impl Recording {
             has_ended,
             error: None,
             latest: 0,
-            is_held: false,
+            is_paused: false,
             waiting: None,
         };
         while tape.is_recording && !tape.has_ended {
@@ -132,11 +133,12 @@ impl Recording {
         lock(&self.tape).is_complete()
     }
 
-    /// Whether the body can be sent again. If it can, it stays so until the next attempt.
-    pub fn hold(&self) -> bool {
+    /// Whether the body can be sent again. If it can, the stream is paused until the next attempt,
+    /// so that the answer stays true.
+    pub fn reserve_replay(&self) -> bool {
         let mut tape = lock(&self.tape);
-        tape.is_held = tape.is_recording;
-        tape.is_held
+        tape.is_paused = tape.is_recording;
+        tape.is_paused
     }
 
     /// The body for a new attempt. An earlier attempt that is still sending the stream fails.
@@ -145,11 +147,11 @@ impl Recording {
         ReplayBody { tape: Arc::clone(&self.tape), attempt, position: 0, size: self.size }
     }
 
-    /// Ends a hold with `change`, and gives the number of the latest attempt.
+    /// Applies `change`, lets a paused stream go on, and gives the number of the latest attempt.
     fn release(&self, change: impl FnOnce(&mut Tape)) -> u32 {
         let mut tape = lock(&self.tape);
         change(&mut tape);
-        tape.is_held = false;
+        tape.is_paused = false;
         let (latest, waiting) = (tape.latest, tape.waiting.take());
         drop(tape);
         if let Some(waiting) = waiting {
@@ -172,12 +174,12 @@ pub struct ReplayBody {
     attempt: u32,
     /// The recorded pieces that this attempt has read.
     position: usize,
-    /// Of what it has not read.
+    /// The size of what this attempt has yet to read.
     size: SizeHint,
 }
 
 impl ReplayBody {
-    fn next(&mut self, cx: &mut Context<'_>) -> Poll<Next> {
+    fn next(&mut self, cx: &mut Context<'_>) -> Poll<NextFrame> {
         let mut tape = lock(&self.tape);
         // An error and not an end, so that half a body is never taken for a whole one.
         if self.attempt != tape.latest && !tape.is_complete() {
@@ -195,7 +197,7 @@ impl ReplayBody {
         if tape.has_ended || tape.error.is_some() {
             return Poll::Ready(tape.error.take().map(Err));
         }
-        let next = if tape.is_held { Poll::Pending } else { tape.pull(cx) };
+        let next = if tape.is_paused { Poll::Pending } else { tape.pull(cx) };
         self.position = tape.pieces.len();
         tape.waiting = next.is_pending().then(|| cx.waker().clone());
         next
@@ -206,7 +208,7 @@ impl Body for ReplayBody {
     type Data = Bytes;
     type Error = BoxError;
 
-    fn poll_frame(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Next> {
+    fn poll_frame(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<NextFrame> {
         let next = ready!(self.next(cx));
         if let Some(data) = next.as_ref().and_then(|frame| frame.as_ref().ok()?.data_ref()) {
             let less = |bound: u64| bound.saturating_sub(data.len() as u64);

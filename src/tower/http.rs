@@ -1,28 +1,19 @@
-//! Retries for any [tower](https://docs.rs/tower) service of `http` requests, such as hyper's client.
-//!
-//! ```
-//! use semantic_retry::tower::{Retry, RetryLayer};
-//! use tower_layer::Layer;
-//!
-//! fn with_retries<S>(client: S) -> Retry<S> {
-//!     RetryLayer::new().layer(client)
-//! }
-//! ```
-
-pub use crate::adapter::http::{ReplayBody, service::ResponseFuture};
+//! The layer for `http` requests.
 
 use crate::{
     Classify, Operation, StatusError,
-    adapter::{
-        self, Retrier, common_options, hedging_options,
+    adapter::{self, Attempt, Retrier},
+    shared::{
+        common_options, hedging_options,
         http::{
-            BoxError, DEFAULT_MAX_REPLAY, Failure, Recording, Redirects, host_and_port,
-            is_idempotent, is_read, operation,
-            service::{self, Head, ServiceRequest},
+            BoxError, DEFAULT_MAX_REPLAY, HttpFailure, Redirects, is_idempotent, is_read,
+            operation,
+            replay::{Recording, ReplayBody},
         },
+        service::{self, ResponseFuture, ServiceCall},
     },
 };
-use http::{HeaderValue, Request, Response, header::HOST, request::Parts};
+use http::{Request, Response, header::HOST, request::Parts, uri::Authority};
 use http_body::Body;
 use std::{
     marker::PhantomData,
@@ -124,10 +115,11 @@ where
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
         let (parts, body) = request.into_parts();
-        let target = RequestCopy::of(&parts, None);
+        let call = HttpCall::new(&parts, None);
         let request = Request::from_parts(parts, body.clone());
-        let remake = move |copy: &RequestCopy<R>, _| copy.head.request(body.clone());
-        service::call(Arc::clone(&self.layer.retrier), target, &mut self.inner, request, remake)
+        let remake =
+            move |call: &HttpCall<R>, _| Request::from_parts(call.head.clone(), body.clone());
+        service::send(Arc::clone(&self.layer.retrier), call, &mut self.inner, request, remake)
     }
 }
 
@@ -149,78 +141,75 @@ where
     fn call(&mut self, request: Request<B>) -> Self::Future {
         let (parts, body) = request.into_parts();
         let body = Arc::new(Recording::new(body, self.layer.bodies.max_replay_bytes));
-        let target = RequestCopy::of(&parts, Some(Arc::clone(&body)));
+        let call = HttpCall::new(&parts, Some(Arc::clone(&body)));
         let request = Request::from_parts(parts, body.play());
-        let remake = move |copy: &RequestCopy<R>, _| copy.head.request(body.play());
-        service::call(Arc::clone(&self.layer.retrier), target, &mut self.inner, request, remake)
+        let remake =
+            move |call: &HttpCall<R>, _| Request::from_parts(call.head.clone(), body.play());
+        service::send(Arc::clone(&self.layer.retrier), call, &mut self.inner, request, remake)
     }
 }
 
 /// A request whose responses have bodies of type `R`.
-struct RequestCopy<R> {
-    head: Head,
-    /// Names the destination where the URI is only a path, as on a single connection.
-    host_header: Option<HeaderValue>,
+struct HttpCall<R> {
+    head: Parts,
     stream: Option<Arc<Recording>>,
     is_idempotent: bool,
-    is_read: bool,
     redirects: Redirects,
     response_body: PhantomData<fn() -> R>,
 }
 
-impl<R> RequestCopy<R> {
-    #[inline]
-    fn of(parts: &Parts, stream: Option<Arc<Recording>>) -> Self {
-        let is_idempotent = is_idempotent(&parts.method, &parts.headers, &parts.extensions);
-        let is_relative = parts.uri.authority().is_none();
-        Self {
-            head: Head::of(parts),
-            host_header: is_relative.then(|| parts.headers.get(HOST).cloned()).flatten(),
-            stream,
-            is_idempotent,
-            is_read: is_read(&parts.method, &parts.headers),
-            redirects: Redirects::new(is_idempotent),
-            response_body: PhantomData,
-        }
+impl<R> HttpCall<R> {
+    fn new(head: &Parts, stream: Option<Arc<Recording>>) -> Self {
+        let is_idempotent = is_idempotent(&head.method, &head.headers, &head.extensions);
+        let redirects = Redirects::new(is_idempotent);
+        Self { head: head.clone(), stream, is_idempotent, redirects, response_body: PhantomData }
     }
 }
 
-impl<R> adapter::Request for RequestCopy<R> {
+impl<R> adapter::Request for HttpCall<R> {
     type Outcome = Result<Response<R>, BoxError>;
 
-    #[inline]
     fn destination(&self) -> &str {
-        let authority = self.head.uri.authority().map(|authority| authority.as_str());
-        host_and_port(authority.or_else(|| self.host_header.as_ref()?.to_str().ok()).unwrap_or(""))
+        // On a single connection the URI is only a path, and the `Host` header names the server.
+        let host_header = || self.head.headers.get(HOST)?.to_str().ok();
+        self.head.uri.authority().map(Authority::as_str).or_else(host_header).unwrap_or("")
     }
 
-    #[inline]
     fn failure(&self, outcome: &Self::Outcome) -> Option<impl Classify> {
         let failure = match outcome {
             Ok(response) => {
-                Failure::Status(StatusError::of(response.status(), response.headers())?)
+                HttpFailure::Status(StatusError::of(response.status(), response.headers())?)
             }
-            Err(error) => Failure::Error(&**error),
+            Err(error) => HttpFailure::Error(&**error),
         };
-        Some(failure.witnessed(self.redirects.are_ruled_out()))
+        Some(failure.witnessed(&self.redirects))
     }
 
     fn operation(&self) -> Operation<'_> {
-        let Head { method, uri, .. } = &self.head;
+        let Parts { method, uri, .. } = &self.head;
         let uri = match uri.authority() {
             Some(_) => uri.to_string(),
-            None => format!("http://{}{uri}", self.destination()),
+            None => match self.destination().parse::<Authority>() {
+                Ok(authority) => format!("http://{authority}{uri}"),
+                Err(_) => format!("http://{uri}"),
+            },
         };
-        operation(method.as_str(), uri, self.is_idempotent, self.stream.as_deref())
+        let is_replayable = self.stream.as_deref().is_none_or(Recording::reserve_replay);
+        operation(method.as_str(), uri, self.is_idempotent, is_replayable)
     }
 
     fn is_read(&self) -> bool {
-        self.is_read && self.stream.as_deref().is_none_or(Recording::is_complete)
+        is_read(&self.head.method, &self.head.headers)
+            && self.stream.as_deref().is_none_or(Recording::is_complete)
     }
 }
 
-impl<R: 'static> ServiceRequest for RequestCopy<R> {
-    fn redirects(&self) -> &Redirects {
-        &self.redirects
+impl<R: 'static> ServiceCall for HttpCall<R> {
+    fn wrap(
+        &self,
+        _: Attempt,
+        sending: impl Future<Output = Self::Outcome> + Send,
+    ) -> impl Future<Output = Self::Outcome> + Send {
+        self.redirects.watch(sending)
     }
 }

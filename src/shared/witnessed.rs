@@ -1,10 +1,10 @@
-//! What an adapter knows of an attempt, and its error does not.
+//! Lets an adapter say whether an attempt had an effect, in place of its error.
 
 use crate::{Classify, Value};
 use std::time::Duration;
 
-/// A failure, with the adapter's word on whether the attempt had an effect. The adapter saw the
-/// whole attempt, and an error knows only how it ended.
+/// A failure whose `had_no_effect` comes from the adapter. An error describes only the last step of
+/// an attempt, but the adapter saw every step, such as a redirect before a refused connection.
 pub(crate) struct Witnessed<F> {
     pub failure: F,
     pub had_no_effect: bool,

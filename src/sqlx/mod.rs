@@ -16,17 +16,17 @@
 //! # Ok(()) }
 //! ```
 
-pub use semantic_retry_core::{LostCommit, TransactionError};
+mod commit;
+
+pub use crate::sqlx_errors::{LostCommit, TransactionError};
 
 use crate::{
     Classify, Operation, Prop,
-    adapter::{BoxFuture, Request, Retrier, Witnessed, common_options},
+    adapter::{Request, Retrier},
+    shared::{BoxFuture, Witnessed, common_options, lock},
 };
-use semantic_retry_core::runtime::lock;
-use sqlx::{
-    Executor, PgPool, PgTransaction,
-    postgres::{PgDatabaseError, PgSeverity},
-};
+use commit::commit;
+use sqlx::{PgPool, PgTransaction};
 use std::{
     fmt,
     marker::PhantomData,
@@ -100,7 +100,7 @@ impl Transactions {
     {
         // Each attempt has the closure only for as long as it takes to make its future.
         let body = Mutex::new(body);
-        let attempts = Attempts { on: self, body, env: PhantomData };
+        let attempts = TransactionBody { on: self, body, env: PhantomData };
         self.run_attempts(attempts)
     }
 
@@ -109,14 +109,14 @@ impl Transactions {
     #[expect(clippy::manual_async_fn)]
     fn run_attempts<T: Send, E: From<TransactionError> + Classify + Send>(
         &self,
-        attempts: impl MakeAttempt<Result<T, Failure<E>>> + Send + Sync,
+        attempts: impl MakeAttempt<Result<T, TransactionFailure<E>>> + Send + Sync,
     ) -> impl Future<Output = Result<T, E>> + Send {
         async move {
-            let request = Transaction { on: self, outcome: PhantomData };
+            let request = TransactionCall { on: self, outcome: PhantomData };
             let outcome = self.retrier.run_async(&request, |_| attempts.attempt()).await;
             outcome.map_err(|failure| match failure {
-                Failure::Body { error, .. } => error,
-                Failure::Boundary(error) => error.into(),
+                TransactionFailure::Body { error, .. } => error,
+                TransactionFailure::Boundary(error) => error.into(),
             })
         }
     }
@@ -132,22 +132,22 @@ impl fmt::Debug for Transactions {
     }
 }
 
-enum Failure<E> {
+enum TransactionFailure<E> {
     Body {
         error: E,
         lost_connection: bool,
     },
-    /// Of `BEGIN` or `COMMIT`. It is judged before it becomes an `E`, which could hide what it is.
+    /// `BEGIN` or `COMMIT` failed. The rules see the error before it becomes an `E`, which could hide what it is.
     Boundary(TransactionError),
 }
 
-struct Transaction<'a, T, E> {
+struct TransactionCall<'a, T, E> {
     on: &'a Transactions,
     outcome: PhantomData<fn() -> (T, E)>,
 }
 
-impl<T, E: Classify> Request for Transaction<'_, T, E> {
-    type Outcome = Result<T, Failure<E>>;
+impl<T, E: Classify> Request for TransactionCall<'_, T, E> {
+    type Outcome = Result<T, TransactionFailure<E>>;
 
     fn destination(&self) -> &str {
         &self.on.destination
@@ -156,11 +156,11 @@ impl<T, E: Classify> Request for Transaction<'_, T, E> {
     fn failure(&self, outcome: &Self::Outcome) -> Option<impl Classify> {
         Some(match outcome.as_ref().err()? {
             // A rollback does not undo what another dependency did before it failed.
-            Failure::Body { error, lost_connection } => Witnessed {
+            TransactionFailure::Body { error, lost_connection } => Witnessed {
                 failure: error as &dyn Classify,
                 had_no_effect: *lost_connection || error.property("sql-state").is_some(),
             },
-            Failure::Boundary(error) => {
+            TransactionFailure::Boundary(error) => {
                 Witnessed { failure: error as _, had_no_effect: !error.is_permanent() }
             }
         })
@@ -171,54 +171,33 @@ impl<T, E: Classify> Request for Transaction<'_, T, E> {
     }
 }
 
+/// Hides the closure's type, and with it `'env`, from `run_attempts`.
 trait MakeAttempt<O> {
     fn attempt(&self) -> impl Future<Output = O> + Send;
 }
 
-struct Attempts<'a, 'env, F> {
+struct TransactionBody<'a, 'env, F> {
     on: &'a Transactions,
     body: Mutex<F>,
     env: PhantomData<&'env ()>,
 }
 
-impl<'env, T: Send, E: Send, F> MakeAttempt<Result<T, Failure<E>>> for Attempts<'_, 'env, F>
+impl<'env, T: Send, E: Send, F> MakeAttempt<Result<T, TransactionFailure<E>>>
+    for TransactionBody<'_, 'env, F>
 where
     F: for<'tx> FnMut(&'tx mut PgTransaction<'env>) -> BoxFuture<'tx, Result<T, E>> + Send,
 {
-    async fn attempt(&self) -> Result<T, Failure<E>> {
+    async fn attempt(&self) -> Result<T, TransactionFailure<E>> {
         let begun = self.on.pool.begin_with(self.on.begin).await;
-        let mut tx = begun.map_err(|error| Failure::Boundary(error.into()))?;
+        let mut tx = begun.map_err(|error| TransactionFailure::Boundary(error.into()))?;
         let body = lock(&self.body)(&mut tx);
         match body.await {
-            Ok(value) => commit(tx).await.map(|()| value).map_err(Failure::Boundary),
+            Ok(value) => commit(tx).await.map(|()| value).map_err(TransactionFailure::Boundary),
             // Awaited, so that the locks are free before the wait.
-            Err(error) => {
-                Err(Failure::Body { error, lost_connection: tx.rollback().await.is_err() })
-            }
+            Err(error) => Err(TransactionFailure::Body {
+                error,
+                lost_connection: tx.rollback().await.is_err(),
+            }),
         }
     }
-}
-
-async fn commit(mut tx: PgTransaction<'_>) -> Result<(), TransactionError> {
-    // After a failed statement that the body ignored, COMMIT rolls back and reports success. Any
-    // other statement fails there. It also finds a dead connection while the outcome is still known.
-    tx.execute("SELECT").await?;
-    tx.commit().await.map_err(|error| {
-        if is_refusal(&error) {
-            error.into()
-        } else {
-            TransactionError::OutcomeUnknown(LostCommit(error))
-        }
-    })
-}
-
-/// Whether an error from `COMMIT` is the server's word that it rolled back. One that ends the
-/// session, or tells of trouble with a connection or in the server, can follow the commit.
-fn is_refusal(error: &sqlx::Error) -> bool {
-    const UNSURE: [&str; 5] = ["08", "40003", "57", "58", "XX"];
-    let error = error.as_database_error().and_then(|it| it.try_downcast_ref::<PgDatabaseError>());
-    error.is_some_and(|error| {
-        error.severity() == PgSeverity::Error
-            && !UNSURE.iter().any(|class| error.code().starts_with(class))
-    })
 }

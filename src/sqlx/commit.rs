@@ -1,0 +1,31 @@
+//! Commits a transaction, and tells a rollback from an outcome that nobody knows.
+
+use super::{LostCommit, TransactionError};
+use sqlx::{
+    Executor, PgTransaction,
+    postgres::{PgDatabaseError, PgSeverity},
+};
+
+pub(super) async fn commit(mut tx: PgTransaction<'_>) -> Result<(), TransactionError> {
+    // After a failed statement that the body ignored, COMMIT rolls back and reports success. Any
+    // other statement fails there. It also finds a dead connection while the outcome is still known.
+    tx.execute("SELECT").await?;
+    tx.commit().await.map_err(|error| {
+        if is_refusal(&error) {
+            error.into()
+        } else {
+            TransactionError::OutcomeUnknown(LostCommit(error))
+        }
+    })
+}
+
+/// Whether an error from `COMMIT` is the server's word that it rolled back. One that ends the
+/// session, or tells of trouble with a connection or in the server, can follow the commit.
+fn is_refusal(error: &sqlx::Error) -> bool {
+    const UNSURE: [&str; 5] = ["08", "40003", "57", "58", "XX"];
+    let error = error.as_database_error().and_then(|it| it.try_downcast_ref::<PgDatabaseError>());
+    error.is_some_and(|error| {
+        error.severity() == PgSeverity::Error
+            && !UNSURE.iter().any(|class| error.code().starts_with(class))
+    })
+}
