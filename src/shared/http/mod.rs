@@ -12,6 +12,7 @@ use crate::{Classify, Operation, StatusError, Value};
 use http::{Extensions, HeaderMap, HeaderName, Method, StatusCode, header::UPGRADE};
 use std::{borrow::Cow, error::Error, time::Duration};
 
+#[cfg(any(feature = "tower", not(all(target_family = "wasm", target_os = "unknown"))))]
 pub(crate) type BoxError = Box<dyn Error + Send + Sync>;
 
 pub(crate) const DEFAULT_MAX_REPLAY: usize = 1 << 20;

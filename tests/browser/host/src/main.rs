@@ -22,7 +22,10 @@ globalThis.report = (line) => {
   request.send(line);
 };
 import("./page.js")
-  .then(async (page) => { await page.default(); await page.run(location.origin, "OTHER_ORIGIN"); })
+  .then(async (page) => {
+    await page.default({ module_or_path: "page_bg.wasm" });
+    await page.run(location.origin, "OTHER_ORIGIN");
+  })
   .then(() => report("done"), (error) => report(`FAILED: ${error}`));
 </script>"#;
 
