@@ -50,10 +50,11 @@ macro_rules! register_classify {
 /// The two downcasts to one type.
 #[derive(Debug)]
 pub struct Registration {
-    pub(super) in_value: fn(&dyn Any) -> Option<&dyn Classify>,
+    pub(super) in_value: FindInValue,
     pub(super) in_link: FindInLink,
 }
 
+pub(super) type FindInValue = fn(&dyn Any) -> Option<&dyn Classify>;
 type FindInLink = for<'a> fn(Link<'a>) -> Option<&'a dyn Classify>;
 
 impl Registration {

@@ -4,7 +4,7 @@ use super::{
     Classify, NotReady, Permanent, TimedOut,
     chain::Link,
     foreign,
-    registration::{Registration, in_value},
+    registration::{FindInValue, Registration, in_value},
 };
 use crate::Properties;
 use alloc::{boxed::Box, rc::Rc, sync::Arc};
@@ -16,7 +16,7 @@ inventory::collect!(Registration);
 pub(crate) fn built_in(error: &dyn Any) -> Option<&dyn Classify> {
     // A chain's walk knows these types itself. In a list of their own, a program that never asks
     // for a bare value does not link them.
-    const AS_VALUES: &[fn(&dyn Any) -> Option<&dyn Classify>] = &[
+    const AS_VALUES: &[FindInValue] = &[
         in_value::<TimedOut>,
         in_value::<NotReady>,
         in_value::<Permanent>,

@@ -107,6 +107,9 @@ macro_rules! __golem_mirror {
             fn mirror(self) -> $theirs {
                 match self {
                     $($($our)* => { $(let $field = $field.mirror();)* $($their)* })*
+                    // This expands in the agent's crate, to which our enums are `non_exhaustive`.
+                    #[allow(unreachable_patterns)]
+                    _ => unreachable!("each of our nodes has a row"),
                 }
             }
         }
