@@ -197,7 +197,7 @@ where
         decide: impl FnOnce(&mut Call, &Plan<'_>, &Failure<'_>) -> Option<Duration>,
     ) -> ControlFlow<Result<T, E>, E> {
         let terms = (&self.hooks, self.funding.budget());
-        settle(call, || self.site(mode), terms, &self.view, outcome, decide)
+        settle(call, move || self.site(mode), terms, &self.view, outcome, decide)
     }
 
     fn outcome(error: E) -> Result<T, E> {

@@ -19,7 +19,6 @@ impl Call {
     /// Decides what follows a failure and reports it. `Some` is the wait that
     /// [`wait`](Self::wait) or [`sleep`](Self::sleep) will now make.
     #[cold]
-    #[cold]
     #[inline(never)]
     pub fn decide(&mut self, plan: &Plan<'_>, failure: &Failure<'_>) -> Option<Duration> {
         let mut meter: Meter = mem::take(&mut self.progress().meter);

@@ -41,8 +41,13 @@ pub(crate) fn run_as_layer<R>(call: &mut Call, deadline: Moment, attempt: impl F
 /// Tells the enclosing layers that a call succeeded. Its name is worked out only if it can matter.
 #[inline]
 pub(crate) fn report_success(name: impl Fn() -> CallName) {
-    if layers::any_ledger() {
+    #[cold]
+    #[inline(never)]
+    fn report(name: impl Fn() -> CallName) {
         layers::report_success(&name);
+    }
+    if layers::any_ledger() {
+        report(name);
     }
 }
 
