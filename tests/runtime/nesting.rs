@@ -31,7 +31,13 @@ fn get(verb: &str, uri: &str, failures: u32) -> u32 {
 /// Runs `first` and then `second` as the two attempts of one layer, and gives what `second` gave.
 fn in_a_retry<A, B>(mut first: impl FnMut() -> A, mut second: impl FnMut() -> B) -> B {
     let calls = Calls::default();
-    let attempt = || if calls.next() == 1 { Err(drop(first())) } else { Ok(second()) };
+    let attempt = || {
+        if calls.next() > 1 {
+            return Ok(second());
+        }
+        first();
+        Err(())
+    };
     VirtualClock::new().run(|| ONCE_MORE.retry(attempt)).unwrap()
 }
 
@@ -97,9 +103,13 @@ fn a_success_ends_the_cuts() {
 fn a_minute_of_the_new_attempt_ends_the_cuts() {
     for (later, expected) in [(59, 1), (60, 2), (86_400, 2)] {
         let (clock, sessions) = (VirtualClock::new(), Calls::default());
-        let session = || match sessions.next() {
-            1 => Err((fetch(DOWN), ()).1),
-            _ => Ok((clock.advance(secs(later)), fetch(1)).1),
+        let session = || {
+            if sessions.next() == 1 {
+                fetch(DOWN);
+                return Err(());
+            }
+            clock.advance(secs(later));
+            Ok(fetch(1))
         };
         assert_eq!(clock.run(|| LAYER.retry(session)), Ok(expected));
     }
