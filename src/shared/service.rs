@@ -40,9 +40,10 @@ where
     E: Send + 'static,
 {
     let mut first = Some(service.call(request));
-    let service = service.clone();
+    let mut service = service.clone();
     ResponseFuture(Box::pin(async move {
-        let call = &call;
+        // Borrowed, since each future that they were moved into would keep room for them.
+        let (call, first, service, remake) = (&call, &mut first, &mut service, &mut remake);
         let send = move |attempt| {
             let started =
                 first.take().ok_or_else(|| call_when_ready(service.clone(), remake(call, attempt)));

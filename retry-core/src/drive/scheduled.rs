@@ -67,9 +67,9 @@ impl Site<'_> {
 
 /// Judges an attempt. `site` is built only where it is needed, which a success seldom is.
 #[inline]
-pub(crate) fn settle<'s, T, E, H: Hooks<T, E>>(
+pub(crate) fn settle<'s, T, E, H: Hooks<T, E>, S: Borrow<Site<'s>>>(
     call: &mut Call,
-    site: impl Copy + Fn() -> Site<'s>,
+    site: impl Copy + Fn() -> S,
     (hooks, budget): (&H, Option<&Budget>),
     view: impl FnOnce(&E) -> View<'_>,
     outcome: Result<T, E>,
@@ -81,7 +81,7 @@ pub(crate) fn settle<'s, T, E, H: Hooks<T, E>>(
         Ok(value) => match hooks.not_ready(&value) {
             Some(error) => (error, true),
             None => {
-                nesting::report_success(move || site().place.name());
+                nesting::report_success(move || site().borrow().place.name());
                 if budget.is_some() {
                     call.report_success_to(|| budget);
                 }
@@ -89,7 +89,7 @@ pub(crate) fn settle<'s, T, E, H: Hooks<T, E>>(
             }
         },
     };
-    settle_error(call, &site(), (hooks, budget), view, error, is_poll, decide).map_break(Err)
+    settle_error(call, site().borrow(), (hooks, budget), view, error, is_poll, decide).map_break(Err)
 }
 
 /// This erases the types, and has one copy for each result type and set of hooks, not for each

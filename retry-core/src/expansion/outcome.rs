@@ -134,7 +134,7 @@ impl<R: IsResult<Value = T, Error = E>, T, E, H: Hooks<T, E>> Outcome<R, T, E, H
         (funding, kept): (B, &mut B::Kept<R>),
     ) -> Option<R> {
         let terms = (&self.hooks, funding.budget());
-        match drive::settle(call, move || *site, terms, view, self.result, Call::decide) {
+        match drive::settle(call, move || site, terms, view, self.result, Call::decide) {
             ControlFlow::Break(result) => Some(R::from_result(result)),
             ControlFlow::Continue(error) => {
                 *kept = Keep::keep(call, R::from_result(Err(error)));
