@@ -34,7 +34,7 @@ pub use semantic_retry_core::Singleflight;
 pub use semantic_retry_core::{
     BoxedSchedule, Classify, Delays, Event, Fault, Mismatch, NamedPolicy, NotReady, Permanent,
     Policy, Predicate, Prop, Properties, Reason, Schedule, Sequence, TimedOut, Value, constant,
-    register_classify, schedule, time,
+    register_classify, schedule,
 };
 #[cfg(feature = "std")]
 pub use semantic_retry_core::{Budget, Scope, Scoped, testing};
@@ -52,6 +52,12 @@ pub use semantic_retry_core::Watch;
 #[cfg(feature = "manifest")]
 pub use semantic_retry_core::{LoadError, Source};
 
+/// Where time, waits and randomness come from, and which features a platform needs.
+///
+#[doc = include_str!("../docs/platforms.md")]
+pub mod time {
+    pub use semantic_retry_core::time::{AlreadyInstalled, Clock, Timer, install};
+}
 #[cfg(feature = "rules")]
 #[doc = include_str!("../docs/adapters.md")]
 pub mod adapter {

@@ -5,7 +5,7 @@ use crate::{
     isolated,
 };
 use semantic_retry::{Hedge, Operation, Policy, Scope, retry, retry_policy, testing::VirtualClock};
-use std::sync::Arc;
+use std::{io, sync::Arc};
 use tokio::time::Instant;
 
 static LAYER: Policy = retry_policy!(periodic(1s).max_retries(3));
@@ -194,6 +194,21 @@ fn a_reconnect_loop_that_resets_gives_the_layers_inside_their_retries_back() {
         if sessions.next() < 3 { Err(()) } else { Ok(()) }
     };
     clock.run(|| LAYER.schedule().reset_after(secs(60)).retry(session)).unwrap();
+}
+
+#[test]
+fn a_long_poll_that_resets_does_not_spare_the_next_failure_its_cuts() {
+    let (clock, polls) = (VirtualClock::new(), Calls::default());
+    let poll = || match polls.next() {
+        1 => {
+            clock.advance(secs(100));
+            Ok(0)
+        }
+        2 => Err(io::Error::other(format!("down after {} attempts", fetch(DOWN)))),
+        _ => Ok(fetch(DOWN)),
+    };
+    let schedule = LAYER.schedule().reset_after(secs(60)).until(|attempts: &u32| *attempts > 0);
+    assert_eq!(clock.run(|| schedule.any_error().retry(poll)).unwrap(), 1);
 }
 
 #[tokio::test(start_paused = true)]

@@ -23,7 +23,10 @@ pub trait Request {
     /// A user and a password are dropped. Any other text may be a secret, so it counts as `""`.
     fn destination(&self) -> &str;
 
-    /// The verb, the URI, and whether the call is safe to repeat. It is asked after each failure.
+    /// The verb, the URI, and whether the call is safe to repeat.
+    ///
+    /// It is asked after each failure, and before each hedge. After a success it is asked only if
+    /// an enclosing layer needs the call's name.
     fn operation(&self) -> Operation<'_>;
 
     /// What went wrong, or `None` for a success.

@@ -126,8 +126,7 @@ impl Retrier {
         request: &R,
         send: impl FnMut(Attempt) -> R::Outcome,
     ) -> R::Outcome {
-        let mut send = numbered(send);
-        drive::blocking(&self.judge(request), || send(Moment::NEVER))
+        drive::blocking(&self.judge(request), numbered(send))
     }
 
     /// [`run`](Self::run) for async code. Scopes are read as this is polled, so they are the
@@ -215,7 +214,11 @@ impl<R: Request> ManagedCall<R::Outcome> for Sending<'_, R> {
         particulars.options.max_hint = max_hint.or(particulars.options.max_hint);
         particulars.options.ignore_hints |= ignore_hints;
         if let Some(observer) = observer {
-            particulars.observer = Some(Box::new(|event| observer(event)));
+            let of_request = particulars.observer.take();
+            particulars.observer = Some(Box::new(move |event| {
+                of_request.iter().for_each(|observer| observer(event));
+                observer(event);
+            }));
         }
         act(&particulars)
     }

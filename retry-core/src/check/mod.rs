@@ -67,7 +67,7 @@ pub struct Context {
 
 /// The findings of a policy or rule, in order.
 pub fn findings(expr: &Expr, context: Context) -> Vec<Diagnostic> {
-    let mut report = Report::default();
+    let mut report = Diagnostics::default();
     timing::check(expr, context.deadline, &mut report);
     for condition in expr.conditions() {
         check_condition(condition, context, &mut report);
@@ -77,20 +77,20 @@ pub fn findings(expr: &Expr, context: Context) -> Vec<Diagnostic> {
 
 /// The findings of a predicate, in order.
 pub fn condition_findings(condition: &Condition, context: Context) -> Vec<Diagnostic> {
-    let mut report = Report::default();
+    let mut report = Diagnostics::default();
     check_condition(condition, context, &mut report);
     report.sorted()
 }
 
-fn check_condition(condition: &Condition, context: Context, report: &mut Report) {
+fn check_condition(condition: &Condition, context: Context, report: &mut Diagnostics) {
     names::check(condition, context.printed, report);
     satisfiable::check(condition, report);
 }
 
 #[derive(Default)]
-struct Report(Vec<Diagnostic>);
+struct Diagnostics(Vec<Diagnostic>);
 
-impl Report {
+impl Diagnostics {
     fn add(
         &mut self,
         kind: FindingKind,

@@ -1,6 +1,6 @@
 //! Findings about the properties and values that a test names.
 
-use super::{FindingKind, Report};
+use super::{Diagnostics, FindingKind};
 use crate::{
     Value,
     model::{Builtin, ERROR_TYPES},
@@ -10,7 +10,7 @@ use crate::{
     },
 };
 
-pub(super) fn check(condition: &Condition, printed: bool, report: &mut Report) {
+pub(super) fn check(condition: &Condition, printed: bool, report: &mut Diagnostics) {
     condition.visit(&mut |part| {
         let ConditionKind::Test(subject, check) = &part.kind else { return };
         match subject.prop.builtin() {
@@ -25,7 +25,7 @@ pub(super) fn check(condition: &Condition, printed: bool, report: &mut Report) {
     });
 }
 
-fn check_custom(subject: &Subject, printed: bool, report: &mut Report) {
+fn check_custom(subject: &Subject, printed: bool, report: &mut Diagnostics) {
     if !subject.bare && !printed {
         return;
     }
@@ -64,7 +64,7 @@ fn short_for(name: &str) -> Option<Builtin> {
     })
 }
 
-fn check_value(builtin: Builtin, operand: &Operand, printed: bool, report: &mut Report) {
+fn check_value(builtin: Builtin, operand: &Operand, printed: bool, report: &mut Diagnostics) {
     let Ok(value) = &operand.value else { return };
     let property = builtin.word();
     let (holds, help) = match (builtin.is_integer(), value) {
@@ -90,7 +90,7 @@ fn check_value(builtin: Builtin, operand: &Operand, printed: bool, report: &mut 
 }
 
 /// Text that no host gives for this property.
-fn check_form(builtin: Builtin, text: &str, operand: &Operand, report: &mut Report) {
+fn check_form(builtin: Builtin, text: &str, operand: &Operand, report: &mut Diagnostics) {
     let has_port = text.rsplit(']').next().is_some_and(|tail| tail.contains(':'));
     let (what, help) = match builtin {
         Builtin::UriHost if text.contains('*') => {
@@ -113,7 +113,7 @@ fn check_form(builtin: Builtin, text: &str, operand: &Operand, report: &mut Repo
     report.add(FindingKind::WrongType, operand.span, format!("{text:?} is not {what}"), help);
 }
 
-fn check_error_type(text: &str, operand: &Operand, printed: bool, report: &mut Report) {
+fn check_error_type(text: &str, operand: &Operand, printed: bool, report: &mut Diagnostics) {
     let help = match nearest(text, ERROR_TYPES.iter().copied()) {
         Some(known) if known == text => return,
         Some(known) if printed => format!("did you mean `{known}`?"),

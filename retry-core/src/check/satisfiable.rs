@@ -4,7 +4,7 @@
 //! checker tries a value from each on the real evaluator, so it is never wrong, though it misses
 //! contradictions that span properties or involve patterns.
 
-use super::{FindingKind, Report};
+use super::{Diagnostics, FindingKind};
 use crate::{
     Predicate, Prop, Value,
     model::Junction,
@@ -19,7 +19,7 @@ use std::mem::discriminant;
 /// Keeps the work on one conjunction small, since it grows with the square of this.
 const MAX_CONSTANTS: usize = 64;
 
-pub(super) fn check(condition: &Condition, report: &mut Report) {
+pub(super) fn check(condition: &Condition, report: &mut Diagnostics) {
     let parts = match &condition.kind {
         ConditionKind::Join(junction, parts) => {
             parts.iter().for_each(|part| check(part, report));

@@ -1,11 +1,11 @@
 //! Findings about when a policy retries and when it stops.
 
-use super::{FindingKind, Report};
+use super::{Diagnostics, FindingKind};
 use crate::{
     model::{Nanos, fibonacci, nanos},
     syntax::{
         Span, Word,
-        ast::{Arg, Call, Expr},
+        ast::{Arg, Expr, WordCall},
         print::wait,
     },
 };
@@ -16,7 +16,7 @@ type Count = u64;
 const ENDLESS: Count = Count::MAX;
 const YEAR: Nanos = 31_557_600 * 1_000_000_000;
 
-pub(super) fn check(expr: &Expr, deadline: Option<Duration>, report: &mut Report) {
+pub(super) fn check(expr: &Expr, deadline: Option<Duration>, report: &mut Diagnostics) {
     let named = expr.chain().find(|call| call.word == Word::Named);
     let Some(policy) = named.map_or(Some(expr), other_side) else { return };
     check_branches(policy, ENDLESS, report);
@@ -43,7 +43,7 @@ pub(super) fn check(expr: &Expr, deadline: Option<Duration>, report: &mut Report
     }
 }
 
-fn other_side(call: &Call) -> Option<&Expr> {
+fn other_side(call: &WordCall) -> Option<&Expr> {
     match call.args.last() {
         Some(Arg::Policy(other)) => Some(other),
         _ => None,
@@ -130,8 +130,8 @@ fn along_chain(part: Span, chain: &Expr) -> Span {
 }
 
 /// `asks` is the most times that `expr` can be asked.
-fn check_branches(expr: &Expr, asks: Count, report: &mut Report) {
-    let Some(call @ Call { receiver: Some(inner), .. }) = expr.call() else { return };
+fn check_branches(expr: &Expr, asks: Count, report: &mut Diagnostics) {
+    let Some(call @ WordCall { receiver: Some(inner), .. }) = expr.call() else { return };
     match (call.word, &call.args[..]) {
         (Word::MaxRetries, &[Arg::Count(retries)]) => {
             return check_branches(inner, asks.min(retries.into()), report);
@@ -170,7 +170,7 @@ fn check_branches(expr: &Expr, asks: Count, report: &mut Report) {
     check_branches(inner, asks, report);
 }
 
-fn check_time_limit(inner: Bounds, limit: Nanos, what: &str, span: Span, report: &mut Report) {
+fn check_time_limit(inner: Bounds, limit: Nanos, what: &str, span: Span, report: &mut Diagnostics) {
     let reason = match limit {
         _ if inner.most == 0 => return,
         0 => "it is zero".into(),

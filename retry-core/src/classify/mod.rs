@@ -3,7 +3,10 @@
 mod asking;
 mod chain;
 #[cfg(feature = "std")]
-#[cfg_attr(not(feature = "manifest"), allow(dead_code, reason = "each adapter uses a part"))]
+#[cfg_attr(
+    not(feature = "manifest"),
+    allow(dead_code, reason = "only the checks of a manifest use every list")
+)]
 mod codes;
 mod foreign;
 #[cfg(feature = "std")]

@@ -7,19 +7,22 @@ mod funding;
 mod hooks;
 mod retrying;
 mod scheduled;
+mod site;
+mod timing;
 
 pub use funding::{Funding, Keep, Unbudgeted, WithBudget};
 #[cfg(feature = "rules")]
 pub use hooks::FollowRule;
 pub use hooks::{AnyError, HintFrom, Hooks, OnEvent, OnRetry, Until, When, WithProperties};
 pub(crate) use retrying::Retrying;
-#[cfg(feature = "hedge")]
-pub use scheduled::Expired;
-pub use scheduled::{CallSite, Site, Timed, Timing, Untimed};
 pub(crate) use scheduled::{NoOptions, Scheduled, settle};
+pub use site::{CallSite, Site};
+#[cfg(feature = "hedge")]
+pub use timing::Expired;
+pub use timing::{Timed, Timing, Untimed};
 
 use crate::{
-    engine::{Budget, Call, Expiry, Failure, Plan},
+    engine::{Budget, Call, Expiry, Failure, Plan, nesting},
     time::{Mode, Moment},
 };
 use core::{
@@ -86,12 +89,16 @@ pub(crate) trait Judge<O> {
     }
 }
 
-/// Runs a blocking call.
+/// Runs a blocking call. Each attempt is given the call's deadline.
 #[inline]
-pub(crate) fn blocking<O, J: Judge<O>>(judge: &J, mut attempt: impl FnMut() -> O) -> O {
+pub(crate) fn blocking<O, J: Judge<O>>(judge: &J, mut attempt: impl FnMut(Moment) -> O) -> O {
     let (mut call, mut kept) = (judge.start(Mode::Blocking), J::Kept::default());
+    let deadline = call.deadline();
     loop {
-        let outcome = judge.skipped(&mut call, &mut kept).unwrap_or_else(|| call.run(&mut attempt));
+        let outcome = match judge.skipped(&mut call, &mut kept) {
+            Some(outcome) => outcome,
+            None => nesting::run_as_layer(&mut call, deadline, || attempt(deadline)),
+        };
         match judge.settle(&mut call, Mode::Blocking, outcome, Call::decide) {
             ControlFlow::Break(result) => return result,
             ControlFlow::Continue(failed) => kept = J::keep(&mut call, failed),

@@ -1,69 +1,13 @@
 //! The judge of a call that has a policy of its own: a schedule, a `rerun` function or a hedge.
 
-use super::{Funding, Hooks, Judge};
+use super::{CallSite, Funding, Hooks, Judge, Site, Timing};
 use crate::{
-    NamedPolicy, Policy, TimedOut,
-    engine::{Budget, Call, Description, Expiry, Failure, Options, Plan, View, metering, nesting},
+    NamedPolicy, Policy,
+    engine::{Budget, Call, Description, Failure, Options, Plan, View, nesting},
     event::Decision,
-    model::CallName,
     time::{Mode, Moment},
 };
-use core::{borrow::Borrow, ops::ControlFlow, panic::Location, time::Duration};
-
-/// Where a call is written.
-#[derive(Clone, Copy, Debug)]
-pub enum CallSite {
-    /// A `rerun` function, as `name (module:line)`.
-    Function(&'static str),
-    /// Where a schedule was called.
-    Line(&'static Location<'static>),
-}
-
-impl From<&'static Location<'static>> for CallSite {
-    fn from(line: &'static Location<'static>) -> Self {
-        Self::Line(line)
-    }
-}
-
-impl CallSite {
-    fn name(self) -> CallName {
-        match self {
-            Self::Function(label) => CallName::Function(label),
-            Self::Line(line) => CallName::Line(line),
-        }
-    }
-
-    fn function(self) -> Option<&'static str> {
-        if let Self::Function(label) = self { Some(label) } else { None }
-    }
-}
-
-/// A schedule or a `rerun` function, without its closures.
-#[derive(Clone, Copy, Debug)]
-#[expect(missing_docs)]
-pub struct Site<'a> {
-    pub policy: &'a Policy,
-    pub options: &'a Options,
-    pub mode: Mode,
-    pub place: CallSite,
-}
-
-impl Site<'_> {
-    /// Starts a call. The clock is read only if something needs it. A call that `follows_rule`
-    /// does, since the rule may gain a `within` while the first attempt runs.
-    #[inline]
-    pub fn start(&self, budget: Option<&Budget>, follows_rule: bool) -> Call {
-        let Options { reset_after, deadline, .. } = *self.options;
-        metering::begin(budget);
-        self.policy.expect_valid();
-        let is_timed = self.policy.is_timed() || reset_after.is_some() || deadline.is_some();
-        if is_timed || follows_rule || metering::is_adaptive(budget) {
-            Call::timed(self.mode, deadline)
-        } else {
-            Call::UNTIMED
-        }
-    }
-}
+use core::{borrow::Borrow, ops::ControlFlow, time::Duration};
 
 /// Judges an attempt. `site` is built only where it is needed, which a success seldom is.
 #[inline]
@@ -89,7 +33,8 @@ pub(crate) fn settle<'s, T, E, H: Hooks<T, E>, S: Borrow<Site<'s>>>(
             }
         },
     };
-    settle_error(call, site().borrow(), (hooks, budget), view, error, is_poll, decide).map_break(Err)
+    settle_error(call, site().borrow(), (hooks, budget), view, error, is_poll, decide)
+        .map_break(Err)
 }
 
 /// This erases the types, and has one copy for each result type and set of hooks, not for each
@@ -224,51 +169,5 @@ where
     #[inline]
     fn expired(&self) -> Option<Result<T, E>> {
         self.timing.expired()
-    }
-}
-
-/// Makes the result of an attempt that runs out of time, if attempts can.
-pub type Expired<T, E> = Option<fn() -> Result<T, E>>;
-
-/// No attempt is ever cancelled.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Untimed;
-
-/// There is a `timeout` or a `deadline`, so the schedule is async and needs `E: From<TimedOut>`.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Timed;
-
-/// Whether attempts that fail with `E` can be cancelled: [`Untimed`] or [`Timed`].
-pub trait Timing<T, E>: Copy {
-    /// Room for one attempt's timer, or for none.
-    #[doc(hidden)]
-    type Expiry: Default + AsMut<[Expiry]> + Send + Sync;
-
-    #[doc(hidden)]
-    fn expired(self) -> Option<Result<T, E>>;
-}
-
-impl<T, E> Timing<T, E> for Untimed {
-    type Expiry = [Expiry; 0];
-
-    fn expired(self) -> Option<Result<T, E>> {
-        None
-    }
-}
-
-impl<T, E: From<TimedOut>> Timing<T, E> for Timed {
-    type Expiry = [Expiry; 1];
-
-    fn expired(self) -> Option<Result<T, E>> {
-        Some(Err(TimedOut.into()))
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<T, E> Timing<T, E> for Expired<T, E> {
-    type Expiry = [Expiry; 1];
-
-    fn expired(self) -> Option<Result<T, E>> {
-        self.map(|expired| expired())
     }
 }

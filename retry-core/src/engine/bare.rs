@@ -58,6 +58,8 @@ pub mod nesting {
     pub(crate) struct Nesting;
 
     pub(crate) fn run_as_layer<R>(_: &mut Call, _: Moment, attempt: impl FnOnce() -> R) -> R {
+        // Otherwise a missing clock would first show at a wait, and so in an outage.
+        crate::time::require_clock();
         attempt()
     }
 

@@ -117,8 +117,9 @@ impl Nesting {
             }
             _ => return,
         };
-        // The first ledger that is to count this call as having used up its retries. One that was
-        // cut short is news only to the layer that cut it: those further out know of the first.
+        // The outermost layer that is to count this call as having used up its retries. Say that
+        // A encloses B, and B cut this call short because it gave up in B's last attempt. A counted
+        // it then, so now only B and the layers inside B count it.
         let counts_from = match reason {
             Reason::Nested => self.cut_by,
             Reason::Exhausted | Reason::Deadline | Reason::Budget => has_retried.then_some(0),
@@ -142,14 +143,16 @@ impl Nesting {
 
     #[inline]
     pub fn begin_attempt(&mut self) {
-        let cuts_on = self.cuts_on.filter(|_| !std::mem::take(&mut self.is_afresh));
+        let is_afresh = std::mem::take(&mut self.is_afresh);
+        let cuts_on = self.cuts_on.filter(|_| !is_afresh);
         if let Some(ledger) = &self.ledger {
             ledger.next_attempt(cuts_on.map(|mode| (mode, mode.now())));
         }
     }
 }
 
-/// The depth of the innermost layer that has a cut left for this call.
+/// The depth of the innermost layer that cuts this call short. A layer in whose failed attempt two
+/// calls of this name gave up does so for the next two, and this uses up one of those.
 fn take_cut(plan: &Plan<'_>) -> Option<usize> {
     let name = (plan.name)();
     layers::ledgers().iter().rposition(|ledger| ledger.take_cut(&name))

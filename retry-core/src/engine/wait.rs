@@ -1,4 +1,5 @@
-//! From a verdict to the next attempt: the pause for a halt, the wait, and the budget's last word.
+//! From a verdict to the next attempt: a pause while a halt lasts, then the wait, and then an
+//! adaptive budget lets the retry go or skips it.
 
 use super::{Budget, Call, call::Progress};
 use crate::{

@@ -142,8 +142,8 @@ impl<'a, B: Funding> Operation<'a, B> {
     ///
     /// The last attempt's error, unchanged.
     #[inline]
-    pub fn run<T, E: Classify>(&self, attempt: impl FnMut() -> Result<T, E>) -> Result<T, E> {
-        drive::blocking(&Managed(self), attempt)
+    pub fn run<T, E: Classify>(&self, mut attempt: impl FnMut() -> Result<T, E>) -> Result<T, E> {
+        drive::blocking(&Managed(self), |_| attempt())
     }
 
     /// [`run`](Self::run) for async code, on any executor.

@@ -11,11 +11,11 @@ use std::{borrow::Cow, net::Ipv6Addr};
 pub(crate) struct Target<'a> {
     verb: &'a str,
     uri: &'a str,
-    parts: Option<Parts<'a>>,
+    parts: Option<UriParts<'a>>,
 }
 
 #[derive(Debug)]
-struct Parts<'a> {
+struct UriParts<'a> {
     scheme: Cow<'a, str>,
     /// The text between `//` and the path, with any user and password.
     authority: &'a str,
@@ -28,7 +28,7 @@ struct Parts<'a> {
 impl<'a> Target<'a> {
     #[inline]
     pub fn new(verb: &'a str, uri: &'a str) -> Self {
-        Self { verb, uri, parts: Parts::of(uri) }
+        Self { verb, uri, parts: UriParts::of(uri) }
     }
 
     /// The host, if it is safe to show. Rules see `uri-host` even where it is not.
@@ -53,7 +53,7 @@ impl<'a> Target<'a> {
     }
 }
 
-impl<'a> Parts<'a> {
+impl<'a> UriParts<'a> {
     fn of(uri: &'a str) -> Option<Self> {
         let (scheme, rest) = split_scheme(uri)?;
         let Some(rest) = rest.strip_prefix("//") else {

@@ -97,12 +97,12 @@ impl<E, T: ?Sized> BoxedSchedule<E, T> {
     ///
     /// If the schedule has a `timeout`, a `deadline` or a hedge, which only async calls can have.
     #[track_caller]
-    pub fn retry<V>(&self, attempt: impl FnMut() -> Result<V, E>) -> Result<V, E>
+    pub fn retry<V>(&self, mut attempt: impl FnMut() -> Result<V, E>) -> Result<V, E>
     where
         T: Serves<V>,
     {
         assert!(self.0.can_block(), "`timeout`, `deadline` and `hedged` are for `retry_async`");
-        drive::blocking(&self.judge(Location::caller()), attempt)
+        drive::blocking(&self.judge(Location::caller()), |_| attempt())
     }
 
     /// See [`Schedule::retry_async`].

@@ -82,13 +82,13 @@ impl<S: HasSettings, C: Fits, G> Fallback<S, C, G> {
     /// See [`Schedule::retry`](super::Schedule::retry).
     #[inline]
     #[track_caller]
-    pub fn retry<T, E>(&self, attempt: impl FnMut() -> Result<T, E>) -> Result<T, E>
+    pub fn retry<T, E>(&self, mut attempt: impl FnMut() -> Result<T, E>) -> Result<T, E>
     where
         S: HasSettings<Hooks: Hooks<T, E>, Timing: Timing<T, E> + Blocking>,
         G: Blocking,
         C: Classifier<E>,
     {
-        drive::blocking(&self.settings().judge::<T, E, C>(), attempt)
+        drive::blocking(&self.settings().judge::<T, E, C>(), |_| attempt())
     }
 }
 

@@ -100,8 +100,8 @@ impl Policy {
     /// If the policy is invalid, which a literal or a parsed one never is.
     #[inline]
     #[track_caller]
-    pub fn retry<T, E: Classify>(&self, attempt: impl FnMut() -> Result<T, E>) -> Result<T, E> {
-        drive::blocking(&self.judge(), attempt)
+    pub fn retry<T, E: Classify>(&self, mut attempt: impl FnMut() -> Result<T, E>) -> Result<T, E> {
+        drive::blocking(&self.judge(), |_| attempt())
     }
 
     /// [`Schedule::retry_async`] with no options.
@@ -153,14 +153,14 @@ impl<H, C: Fits, M, G, B: Funding> Schedule<H, C, M, G, B> {
     /// The last attempt's error, unchanged.
     #[inline]
     #[track_caller]
-    pub fn retry<T, E>(&self, attempt: impl FnMut() -> Result<T, E>) -> Result<T, E>
+    pub fn retry<T, E>(&self, mut attempt: impl FnMut() -> Result<T, E>) -> Result<T, E>
     where
         H: Hooks<T, E>,
         C: Classifier<E>,
         M: Timing<T, E> + Blocking,
         G: Blocking,
     {
-        drive::blocking(&self.0.settings().judge::<T, E, C>(), attempt)
+        drive::blocking(&self.0.settings().judge::<T, E, C>(), |_| attempt())
     }
 }
 

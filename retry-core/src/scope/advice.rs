@@ -72,7 +72,8 @@ pub(crate) fn gave_up(reason: &Reason, is_blank: impl FnOnce() -> bool) {
         say(format_args!(
             "a failure was not retried because it has no properties for a filter to test. \
              Implement `Classify` for its type, or say which errors are transient with `when` or \
-             `any_error`."
+             `any_error`. An `anyhow::Error` that becomes a `Box<dyn Error>`, as in tower's layers, \
+             hides its type unless it has a `context`."
         ));
     }
 }

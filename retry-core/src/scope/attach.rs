@@ -1,4 +1,5 @@
-//! Rules that last for one call.
+//! Putting surroundings around a closure or a future: one more rule, or the whole [`Scope`] of
+//! another task.
 
 use super::frame::{self, Record, Surrounding};
 use crate::NamedPolicy;

@@ -171,7 +171,7 @@ pub(super) struct Record {
     deadline: Moment,
     innermost: Option<&'static Override>,
     cold: Cold,
-    clock: time::Entered,
+    clock: time::EnteredClock,
 }
 
 impl Record {

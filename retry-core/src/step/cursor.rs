@@ -234,12 +234,7 @@ impl<'p> Step<'_, 'p> {
 /// The product, to the nearest nanosecond. It saturates, and zero times infinity is zero.
 #[inline]
 fn scale(wait: Nanos, factor: f64) -> Nanos {
-    // Processors convert signed numbers much faster, and those reach 292 years.
-    let product = wait as i64 as f64 * factor + 0.5;
-    if (0.5..9e18).contains(&product) && wait <= i64::MAX as Nanos {
-        return product as i64 as Nanos;
-    }
-    (wait as f64 * factor) as Nanos
+    (wait as f64 * factor + 0.5) as Nanos
 }
 
 /// `powi`, which `core` does not have.

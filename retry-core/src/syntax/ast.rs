@@ -27,7 +27,7 @@ pub struct Expr {
 #[derive(Clone, Debug)]
 pub enum ExprKind {
     /// `word(…)` or `receiver.word(…)`
-    Call(Call),
+    Call(WordCall),
     /// `{…}`
     Hole(Hole),
     /// A faulty call, and the receiver that it had.
@@ -36,7 +36,7 @@ pub enum ExprKind {
 
 /// One word with its arguments.
 #[derive(Clone, Debug)]
-pub struct Call {
+pub struct WordCall {
     /// The word.
     pub word: Word,
     /// The word and its brackets.
@@ -47,7 +47,7 @@ pub struct Call {
     pub args: Vec<Arg>,
 }
 
-/// An argument of a [`Call`].
+/// An argument of a [`WordCall`].
 #[derive(Clone, Debug)]
 pub enum Arg {
     /// `200ms`
@@ -135,7 +135,7 @@ pub struct Operand {
 
 impl Expr {
     /// The call, unless this is a hole or faulty.
-    pub fn call(&self) -> Option<&Call> {
+    pub fn call(&self) -> Option<&WordCall> {
         match &self.kind {
             ExprKind::Call(call) => Some(call),
             _ => None,
@@ -144,7 +144,7 @@ impl Expr {
 
     fn receiver(&self) -> Option<&Self> {
         match &self.kind {
-            ExprKind::Call(Call { receiver, .. }) | ExprKind::Invalid(receiver) => {
+            ExprKind::Call(WordCall { receiver, .. }) | ExprKind::Invalid(receiver) => {
                 receiver.as_deref()
             }
             ExprKind::Hole(_) => None,
@@ -152,7 +152,7 @@ impl Expr {
     }
 
     /// The calls of a chain, last first.
-    pub fn chain(&self) -> impl Iterator<Item = &Call> {
+    pub fn chain(&self) -> impl Iterator<Item = &WordCall> {
         std::iter::successors(Some(self), |expr| expr.receiver()).filter_map(Self::call)
     }
 
@@ -162,7 +162,7 @@ impl Expr {
     }
 
     /// Every call in it, those in arguments too.
-    pub fn calls(&self) -> Vec<&Call> {
+    pub fn calls(&self) -> Vec<&WordCall> {
         let mut calls = Vec::new();
         for call in self.chain() {
             calls.push(call);

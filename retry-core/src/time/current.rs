@@ -10,7 +10,7 @@ use std::{cell::RefCell, sync::Arc};
 static INSTALLED: OnceBox<Box<dyn Clock>> = OnceBox::new();
 
 /// Makes `clock` the source of time, waits and jitter for the whole program, in place of the
-/// platform's. Call it at start-up: without `std`, a call that needs a clock panics before then.
+/// platform's. Call it at start-up: without `std`, any call that could retry panics before then.
 ///
 /// # Errors
 ///
@@ -68,37 +68,42 @@ impl Mode {
         return super::native::clock(self);
         #[cfg(all(feature = "std", target_family = "wasm", not(target_os = "unknown")))]
         return &super::wasi::Wasi;
-        // An agent must not import a browser's functions, which its host does not have.
-        #[cfg(all(feature = "std", target_family = "wasm", target_os = "unknown"))]
-        if !cfg!(feature = "golem") {
-            return &super::browser::Browser;
-        }
+        #[cfg(all(
+            feature = "std",
+            not(feature = "golem"),
+            target_family = "wasm",
+            target_os = "unknown"
+        ))]
+        return &super::browser::Browser;
         #[allow(unreachable_code, reason = "most builds have a clock of the platform")]
         {
-            panic!("there is no clock: call `semantic_retry::time::install` at start-up")
+            panic!(
+                "semantic-retry has no clock in this build: turn on its feature `std` or `full`, \
+                 or call `semantic_retry::time::install` at start-up"
+            )
         }
     }
 }
 
 /// A clock that stands in for all others within one scope, as a virtual one does.
 #[cfg(feature = "std")]
-pub(crate) type Entered = Option<Arc<dyn Clock>>;
+pub(crate) type EnteredClock = Option<Arc<dyn Clock>>;
 
 #[cfg(feature = "std")]
 thread_local! {
-    static ENTERED: RefCell<Entered> = const { RefCell::new(None) };
+    static ENTERED: RefCell<EnteredClock> = const { RefCell::new(None) };
 }
 
 #[cfg(feature = "std")]
 #[inline]
-pub(crate) fn entered() -> Entered {
+pub(crate) fn entered() -> EnteredClock {
     ENTERED.try_with(|entered| entered.borrow().clone()).unwrap_or_default()
 }
 
 /// Runs `code` with `clock` as the thread's entered one.
 #[cfg(feature = "std")]
-pub(crate) fn enter<R>(clock: Entered, code: impl FnOnce() -> R) -> R {
-    struct Restore(Entered);
+pub(crate) fn enter<R>(clock: EnteredClock, code: impl FnOnce() -> R) -> R {
+    struct Restore(EnteredClock);
     impl Drop for Restore {
         fn drop(&mut self) {
             let _ = ENTERED.try_with(|entered| entered.replace(self.0.take()));

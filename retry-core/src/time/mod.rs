@@ -1,12 +1,11 @@
-//! Where time, waits and randomness come from.
-//!
-//! With `std`, the platform supplies them: the operating system, Tokio, a browser or a WebAssembly
-//! host. Without it, the program must [`install`] a [`Clock`] of its own.
+//! Where time, waits and randomness come from: the platform, or a [`Clock`] that is installed.
 
-#[cfg(all(feature = "std", target_family = "wasm", target_os = "unknown"))]
+// An agent must not import a browser's functions, which its host does not have.
+#[cfg(all(feature = "std", not(feature = "golem"), target_family = "wasm", target_os = "unknown"))]
 mod browser;
 mod countdown;
 mod current;
+mod delays;
 #[cfg(all(feature = "std", not(target_family = "wasm")))]
 mod native;
 #[cfg(all(feature = "std", any(test, all(target_family = "wasm", not(target_os = "unknown")))))]
@@ -17,7 +16,7 @@ pub(crate) use countdown::Countdown;
 pub use current::HostClock;
 pub use current::{AlreadyInstalled, Mode, install};
 #[cfg(feature = "std")]
-pub(crate) use current::{Entered, enter, entered};
+pub(crate) use current::{EnteredClock, enter, entered};
 
 use crate::model::{Nanos, nanos};
 use alloc::boxed::Box;
@@ -28,33 +27,7 @@ pub type Timer = Pin<Box<dyn Future<Output = ()> + Send + Sync>>;
 
 /// Tells the time, waits, and draws the random numbers for jitter.
 ///
-/// ```
-/// use semantic_retry::time::{self, Clock, Timer};
-/// use std::{future, sync::atomic::{AtomicU64, Ordering::Relaxed}, time::Duration};
-///
-/// /// A board whose only clock is a counter of milliseconds.
-/// struct Board(AtomicU64);
-///
-/// impl Clock for Board {
-///     fn now(&self) -> Duration {
-///         Duration::from_millis(self.0.load(Relaxed))
-///     }
-///     fn sleep(&self, time: Duration) {
-///         self.0.fetch_add(time.as_millis() as u64, Relaxed); // a real one waits for an interrupt
-///     }
-///     fn timer(&self, time: Duration) -> Timer {
-///         Box::pin(future::ready(self.sleep(time))) // such as embassy's `Timer::after`
-///     }
-///     fn random(&self) -> u64 {
-///         4 // from the chip's generator
-///     }
-/// }
-///
-/// time::install(Board(AtomicU64::new(0)))?;
-/// let patient = semantic_retry::retry_policy!(periodic(1h).within(1d));
-/// assert!(patient.retry(|| Err::<(), _>("no signal")).is_err());
-/// # Ok::<(), time::AlreadyInstalled>(())
-/// ```
+/// The documentation of its module has an example.
 pub trait Clock: Send + Sync {
     /// The time since some fixed moment, such as the boot. It must never go back.
     fn now(&self) -> Duration;
@@ -106,6 +79,12 @@ impl Mode {
     }
 }
 
+/// Panics if there is no clock.
+#[cfg(not(feature = "std"))]
+pub(crate) fn require_clock() {
+    Mode::Blocking.with_clock(|_| ());
+}
+
 /// Random bits, for jitter.
 pub(crate) fn seed() -> u64 {
     Mode::Blocking.with_clock(|clock| clock.random())
@@ -121,19 +100,4 @@ pub(crate) fn sleep(time: Duration, is_before_retry: bool) {
             clock.sleep(time);
         }
     });
-}
-
-impl crate::model::Policy {
-    /// The waits as an iterator, which backon and tokio-retry accept as a strategy.
-    ///
-    /// Filters pass, and the elapsed time is the sum of the waits.
-    ///
-    /// ```
-    /// let policy = semantic_retry::retry_policy!(exponential(1s).within(5s));
-    /// assert!(policy.delays().map(|wait| wait.as_secs()).eq([1, 2]));
-    /// ```
-    #[inline]
-    pub fn delays(&self) -> crate::step::Delays {
-        crate::step::Delays::new(self, if self.has_jitter() { seed() } else { 0 })
-    }
 }

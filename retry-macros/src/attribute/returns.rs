@@ -3,7 +3,7 @@
 use super::function::Function;
 use syn::{GenericArgument, PathArguments, PathSegment, Type, TypeParamBound};
 
-type Bounds = syn::punctuated::Punctuated<TypeParamBound, syn::token::Plus>;
+type TraitBounds = syn::punctuated::Punctuated<TypeParamBound, syn::token::Plus>;
 
 /// How a function gives its output.
 #[derive(Clone, Copy, PartialEq)]
@@ -61,7 +61,7 @@ fn future(ty: &Type) -> Option<(ReturnStyle, Option<&Type>)> {
     Some((ReturnStyle::BoxedFuture, output))
 }
 
-fn future_output(bounds: &Bounds) -> Option<Option<&Type>> {
+fn future_output(bounds: &TraitBounds) -> Option<Option<&Type>> {
     let is_future = traits(bounds).iter().any(|bound| bound.ident == "Future");
     is_future.then(|| associated(bounds, "Output").map(unwrapped))
 }
@@ -87,7 +87,7 @@ pub fn name_and_arguments(ty: &Type) -> Option<(String, Vec<&Type>)> {
 }
 
 /// The last name of each trait among the bounds.
-pub fn traits(bounds: &Bounds) -> Vec<&PathSegment> {
+pub fn traits(bounds: &TraitBounds) -> Vec<&PathSegment> {
     let last_name = bounds.iter().filter_map(|bound| {
         if let TypeParamBound::Trait(bound) = bound { bound.path.segments.last() } else { None }
     });
@@ -95,7 +95,7 @@ pub fn traits(bounds: &Bounds) -> Vec<&PathSegment> {
 }
 
 /// The `T` of `name = T` in one of the bounds.
-pub fn associated<'a>(bounds: &'a Bounds, name: &str) -> Option<&'a Type> {
+pub fn associated<'a>(bounds: &'a TraitBounds, name: &str) -> Option<&'a Type> {
     traits(bounds).into_iter().flat_map(arguments).find_map(|argument| match argument {
         GenericArgument::AssocType(associated) if associated.ident == name => Some(&associated.ty),
         _ => None,

@@ -9,7 +9,7 @@ use crate::errors::Errors;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, quote};
 use semantic_retry_core::syntax::ast::{
-    Arg, Call, CheckExpr, Condition, ConditionKind, Expr, ExprKind, Operand, Subject,
+    Arg, CheckExpr, Condition, ConditionKind, Expr, ExprKind, Operand, Subject, WordCall,
 };
 use semantic_retry_core::{Value, model::Junction, syntax::Word};
 use std::time::Duration;
@@ -60,7 +60,7 @@ impl<'a> Codegen<'a> {
     /// A `Policy`, in a constant.
     pub fn const_policy(&self, expr: &Expr) -> TokenStream {
         let krate = self.krate;
-        let Some(Call { word, receiver, args, .. }) = expr.call() else {
+        let Some(WordCall { word, receiver, args, .. }) = expr.call() else {
             let policy = self.static_policy(expr);
             return quote!(#krate::constant::wrap(#policy).copy());
         };

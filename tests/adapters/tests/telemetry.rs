@@ -170,6 +170,16 @@ async fn events_reach_tracing_and_metrics_under_standard_names_and_without_secre
     metrics.assert_has(1, &["retry.give_ups retry.reason=exhausted", get]);
     metrics.assert_has(1, &["retry.wait.duration", "own_code is 2"]);
 
+    let (poll, mut left) = (semantic_retry::retry_policy!(periodic(7s).max_retries(5)), 3);
+    let count_down = || {
+        left -= 1;
+        io::Result::Ok(left)
+    };
+    VirtualClock::new()
+        .run(|| poll.schedule().until(|left: &u8| *left == 0).retry(count_down))
+        .unwrap();
+    traces.assert_has(2, &["DEBUG", "retry.wait=7"]);
+
     ever_more_hosts_make_no_more_series(&metrics).await;
 }
 

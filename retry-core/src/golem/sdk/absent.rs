@@ -31,17 +31,17 @@ pub trait Present: Sized {
 impl<T> Present for T {}
 
 /// The answer of `resolve-retry-policy`, which can fail only in golem-rust 3.
-pub trait Answer<T> {
+pub trait HostReply<T> {
     fn into_result(self) -> Result<Option<T>, String>;
 }
 
-impl<T> Answer<T> for Option<T> {
+impl<T> HostReply<T> for Option<T> {
     fn into_result(self) -> Result<Self, String> {
         Ok(self)
     }
 }
 
-impl<T> Answer<T> for Result<Option<T>, String> {
+impl<T> HostReply<T> for Result<Option<T>, String> {
     fn into_result(self) -> Self {
         self
     }

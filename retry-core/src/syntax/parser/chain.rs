@@ -5,7 +5,7 @@ use crate::{
     Fault, Policy,
     syntax::{
         Role, Span, Word,
-        ast::{Arg, Call, Expr, ExprKind},
+        ast::{Arg, Expr, ExprKind, WordCall},
         lexer::{Token, TokenKind},
         lower, print,
         words::Param,
@@ -165,7 +165,7 @@ impl Parser<'_> {
                 if let Some(Arg::Policy(inner)) = args.last() {
                     depth = depth.max(inner.depth);
                 }
-                ExprKind::Call(Call { word, span: self.since(name.span()), receiver, args })
+                ExprKind::Call(WordCall { word, span: self.since(name.span()), receiver, args })
             }
             Err(Reported) => ExprKind::Invalid(receiver),
         };

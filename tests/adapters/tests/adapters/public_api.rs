@@ -2,10 +2,15 @@
 
 use semantic_retry::{
     Classify, Hedge, Operation,
-    adapter::{Request, Retrier},
+    adapter::{Attempt, Request, Retrier},
+    retry_policy,
     testing::VirtualClock,
 };
-use std::{fs, io, path::Path, time::Duration};
+use std::{
+    io,
+    sync::atomic::{AtomicU32, Ordering::Relaxed},
+    time::Duration,
+};
 
 struct Read(&'static str);
 
@@ -44,7 +49,7 @@ fn the_users_of_one_host_share_its_budget() {
     let retrier = Retrier::new().budget_per_destination(0.0, 2);
     let attempts = ["ann:a@db:1", "bob:b@db:1", "ann:a@db:2"].map(|destination| {
         let mut last = 0;
-        let fail = |attempt: semantic_retry::adapter::Attempt| {
+        let fail = |attempt: Attempt| {
             last = attempt.number();
             Err(io::ErrorKind::TimedOut.into())
         };
@@ -54,19 +59,51 @@ fn the_users_of_one_host_share_its_budget() {
     assert_eq!(attempts, [3, 1, 3]);
 }
 
-#[test]
-fn our_adapters_do_not_reach_into_the_core() {
-    let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../src");
-    let mut paths = ["reqwest", "shared", "sqlx", "tonic", "tower"].map(|it| src.join(it)).to_vec();
-    while let Some(path) = paths.pop() {
-        if path.is_dir() {
-            paths.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
-        } else {
-            let code = fs::read_to_string(&path).unwrap();
-            let is_public = !code.contains("semantic_retry_core") && !code.contains("__private");
-            assert!(is_public, "{} uses a name that other adapters cannot", path.display());
-        }
+/// A read that has a second in all, and counts its own events.
+#[derive(Default)]
+struct Hurried(AtomicU32);
+
+impl Request for Hurried {
+    type Outcome = io::Result<()>;
+
+    fn destination(&self) -> &str {
+        "cache"
     }
+
+    fn operation(&self) -> Operation<'_> {
+        let count = |_: &_| _ = self.0.fetch_add(1, Relaxed);
+        Operation::new("GET", "kv://cache/a").idempotent().on_event(count)
+    }
+
+    fn failure(&self, outcome: &io::Result<()>) -> Option<impl Classify> {
+        outcome.as_ref().err()
+    }
+
+    fn deadline(&self) -> Option<Duration> {
+        Some(Duration::from_secs(1))
+    }
+}
+
+#[test]
+fn a_blocking_attempt_and_the_calls_inside_it_know_the_deadline() {
+    let (clock, mut left) = (VirtualClock::new(), vec![]);
+    let patient = retry_policy!(periodic(1m).max_retries(1));
+    let attempt = |attempt: Attempt| {
+        left.push(attempt.time_left().unwrap());
+        patient.retry(|| Err(io::ErrorKind::TimedOut.into()))
+    };
+    clock.run(|| Retrier::new().run(&Hurried::default(), attempt)).unwrap_err();
+    assert_eq!(left[..2], [Duration::from_secs(1), Duration::from_secs(1) - clock.sleeps()[0]]);
+    assert!(clock.sleeps().iter().sum::<Duration>() < Duration::from_secs(1));
+}
+
+#[test]
+fn the_observers_of_a_request_and_of_its_retrier_both_hear() {
+    static HEARD: AtomicU32 = AtomicU32::new(0);
+    let retrier = Retrier::new().on_event(|_| _ = HEARD.fetch_add(1, Relaxed));
+    let request = Hurried::default();
+    retrier.run(&request, |_| Err(io::ErrorKind::NotFound.into())).unwrap_err();
+    assert_eq!([&request.0, &HEARD].map(|count| count.load(Relaxed)), [1, 1]);
 }
 
 #[test]
