@@ -79,7 +79,7 @@ pub enum Command {
         /// The new rule's name
         name: String,
         #[command(flatten)]
-        parts: Parts,
+        parts: RuleParts,
     },
     /// Change parts of a rule. A manifest's rule is overridden in the store
     #[command(mut_group("Parts", |it| it.required(true)))]
@@ -87,14 +87,14 @@ pub enum Command {
         #[command(flatten)]
         rule: RuleName,
         #[command(flatten)]
-        parts: Parts,
+        parts: RuleParts,
     },
     /// Remove a rule. A manifest's rule is hidden by the store
     Delete(RuleName),
     /// Undo the store's update or delete of a manifest's rule
     Reset(RuleName),
     /// Look for faults and likely mistakes in the manifest and the store
-    Check(Check),
+    Check(CheckArguments),
     /// Say which rule takes a failure, and why each higher one does not
     Resolve(Resolve),
     /// Draw the waits of a rule or a policy, and its worst case
@@ -126,7 +126,7 @@ pub struct RuleName {
 }
 
 #[derive(Debug, Args)]
-pub struct Parts {
+pub struct RuleParts {
     /// The highest priority that applies wins
     #[arg(long)]
     pub priority: Option<u32>,
@@ -139,7 +139,7 @@ pub struct Parts {
 }
 
 #[derive(Debug, Args)]
-pub struct Check {
+pub struct CheckArguments {
     /// The manifest, in place of --manifest
     pub file: Option<PathBuf>,
     /// Refuse what this host cannot read in the manifest

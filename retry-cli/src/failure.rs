@@ -15,20 +15,20 @@ pub enum Exit {
 }
 
 #[derive(Debug)]
-pub struct Failure {
+pub struct CommandError {
     pub exit: Exit,
     pub messages: Vec<String>,
 }
 
-pub type Outcome<T> = Result<T, Failure>;
+pub type CommandResult<T> = Result<T, CommandError>;
 
 impl Exit {
-    pub fn because(self, message: impl Display, help: impl Display) -> Failure {
-        Failure { exit: self, messages: vec![format!("{message}\nhelp: {help}")] }
+    pub fn because(self, message: impl Display, help: impl Display) -> CommandError {
+        CommandError { exit: self, messages: vec![format!("{message}\nhelp: {help}")] }
     }
 }
 
-impl From<LoadError> for Failure {
+impl From<LoadError> for CommandError {
     fn from(error: LoadError) -> Self {
         Self { exit: Exit::Invalid, messages: error.messages() }
     }

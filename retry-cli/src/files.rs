@@ -2,7 +2,7 @@
 
 use crate::{
     arguments::Location,
-    failure::{Exit, Failure, Outcome},
+    failure::{CommandError, CommandResult, Exit},
     output::{self, name},
     store::Store,
 };
@@ -18,7 +18,7 @@ use std::{
 };
 
 /// One environment of both files.
-pub struct Rules {
+pub struct LoadedRules {
     pub environment: String,
     /// Neither file has the environment yet.
     pub is_new: bool,
@@ -48,7 +48,7 @@ impl Location {
         self
     }
 
-    pub fn require_a_file(&self) -> Outcome<()> {
+    pub fn require_a_file(&self) -> CommandResult<()> {
         if self.manifest.is_none() && self.store.is_none() {
             let help = "pass `--manifest FILE` or `--store FILE`, or run this beside a golem.yaml";
             return Err(Exit::Usage.because("there is no manifest and no store", help));
@@ -56,7 +56,7 @@ impl Location {
         Ok(())
     }
 
-    pub fn read(&self) -> Outcome<Rules> {
+    pub fn read(&self) -> CommandResult<LoadedRules> {
         self.require_a_file()?;
         let manifest = open(Tier::Manifest, self.manifest.as_deref())?;
         let store = match &self.store {
@@ -80,8 +80,8 @@ impl Location {
     pub fn edit<R>(
         &self,
         edit: Edit,
-        change: impl FnOnce(&mut Rules) -> Outcome<R>,
-    ) -> Outcome<(Rules, R)> {
+        change: impl FnOnce(&mut LoadedRules) -> CommandResult<R>,
+    ) -> CommandResult<(LoadedRules, R)> {
         let path = self.store.as_deref().ok_or_else(|| {
             let help = "pass `--store FILE` or set RETRY_POLICY_STORE, to the file that the service watches";
             Exit::Usage.because("there is no store to write to, so nothing has changed", help)
@@ -121,10 +121,10 @@ impl Location {
         Ok((rules, result))
     }
 
-    pub fn select(&self, mut manifest: RuleFile, store: &RuleFile) -> Outcome<Rules> {
+    pub fn select(&self, mut manifest: RuleFile, store: &RuleFile) -> CommandResult<LoadedRules> {
         let known = manifest.environments.keys().chain(store.environments.keys());
         let environment = self.environment(&known.map(String::as_str).collect())?;
-        Ok(Rules {
+        Ok(LoadedRules {
             is_new: !manifest.environments.contains_key(&environment)
                 && !store.environments.contains_key(&environment),
             manifest: manifest.environments.remove(&environment).unwrap_or_default(),
@@ -133,7 +133,7 @@ impl Location {
         })
     }
 
-    fn environment(&self, known: &BTreeSet<&str>) -> Outcome<String> {
+    fn environment(&self, known: &BTreeSet<&str>) -> CommandResult<String> {
         let listed = || known.iter().take(50).map(|it| name(it)).collect::<Vec<_>>().join(", ");
         match (self.environment.as_deref(), known.first()) {
             (None, Some(only)) if known.len() == 1 => Ok((*only).into()),
@@ -161,7 +161,7 @@ impl Location {
     }
 }
 
-fn refuse_or_warn_of_faults(edit: Edit, store: &RuleFile, environment: &str) -> Outcome<()> {
+fn refuse_or_warn_of_faults(edit: Edit, store: &RuleFile, environment: &str) -> CommandResult<()> {
     if edit == Edit::Rules
         && let Some(fault) = store.faults.keys().find_map(|name| store.fault(name))
     {
@@ -181,7 +181,7 @@ fn warn_of_faults(store: &RuleFile) {
     }
 }
 
-fn open(tier: Tier, path: Option<&Path>) -> Outcome<RuleFile> {
+fn open(tier: Tier, path: Option<&Path>) -> CommandResult<RuleFile> {
     Ok(path.map(|path| Reader::new(tier).open(path)).transpose()?.unwrap_or_default())
 }
 
@@ -189,7 +189,7 @@ fn did_you_mean<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> St
     nearest(given, known).map(|it| format!("did you mean {}? Or, ", name(it))).unwrap_or_default()
 }
 
-impl Rules {
+impl LoadedRules {
     /// The rules as a service would hold them.
     pub fn registry(&self) -> Registry {
         Registry::from_files(&self.manifest, &self.store)
@@ -199,11 +199,11 @@ impl Rules {
         self.store.rules.get(wanted).or(self.manifest.rules.get(wanted))?.as_ref()
     }
 
-    pub fn get(&self, wanted: &str) -> Outcome<&NamedPolicy> {
+    pub fn get(&self, wanted: &str) -> CommandResult<&NamedPolicy> {
         self.find(wanted).ok_or_else(|| self.no_such_rule(wanted))
     }
 
-    pub fn no_such_rule(&self, wanted: &str) -> Failure {
+    pub fn no_such_rule(&self, wanted: &str) -> CommandError {
         let help = if self.store.rules.contains_key(wanted) {
             "it has been deleted; `retry-policy reset` brings the manifest's rule back".into()
         } else {

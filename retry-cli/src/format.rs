@@ -2,7 +2,7 @@
 
 use crate::{
     document::{self, Syntax},
-    failure::Outcome,
+    failure::CommandResult,
     output,
 };
 use semantic_retry_core::manifest::{HALTS_KEY, RuleFile};
@@ -11,7 +11,7 @@ use serde_json::json;
 const HEADER: &str = "# Written by retry-policy, which does not keep comments.";
 
 /// The text always has the key `retryHalts`, which marks it as a store.
-pub fn text_of(store: &RuleFile) -> Outcome<String> {
+pub fn text_of(store: &RuleFile) -> CommandResult<String> {
     let mut data = document::file(&store.environments, Syntax::Text);
     if data.get(HALTS_KEY).is_none() {
         data[HALTS_KEY] = json!({});

@@ -2,7 +2,7 @@
 
 use crate::{
     arguments::Format,
-    failure::{Exit, Outcome},
+    failure::{CommandResult, Exit},
 };
 use clap::builder::styling::{AnsiColor, Style};
 use serde_json::Value as Json;
@@ -18,18 +18,18 @@ pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 pub const CYAN: Style = AnsiColor::Cyan.on_default();
 
 /// A command's result, for people and for programs.
-pub struct Report {
+pub struct Printout {
     pub lines: Vec<String>,
     pub data: Json,
     pub exit: Exit,
 }
 
-impl Report {
+impl Printout {
     pub fn new(lines: Vec<String>, data: Json) -> Self {
         Self { lines, data, exit: Exit::Done }
     }
 
-    pub fn print(self, format: Format) -> Outcome<Exit> {
+    pub fn print(self, format: Format) -> CommandResult<Exit> {
         let text = match format {
             Format::Json if !self.data.is_null() => json(&self.data),
             Format::Yaml if !self.data.is_null() => yaml(&self.data)?,
@@ -59,7 +59,7 @@ pub fn json(data: &Json) -> String {
     text
 }
 
-pub fn yaml(data: &Json) -> Outcome<String> {
+pub fn yaml(data: &Json) -> CommandResult<String> {
     let options = serde_saphyr::ser_options! { prefer_block_scalars: false };
     serde_saphyr::to_string_with_options(data, options).map_err(|error| {
         Exit::Invalid.because(format_args!("cannot write YAML: {error}"), "use JSON")

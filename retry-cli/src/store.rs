@@ -1,7 +1,7 @@
 //! Editing the store: under a lock, and by replacing the file atomically and durably.
 
 use crate::{
-    failure::{Exit, Failure, Outcome},
+    failure::{CommandError, CommandResult, Exit},
     format, output,
 };
 use semantic_retry_core::manifest::{HALTS_KEY, HaltsEdit, Reader, RuleFile, Tier, read_text};
@@ -27,7 +27,7 @@ pub struct Store {
 }
 
 impl Store {
-    pub fn lock(path: &Path, manifest: Option<&Path>) -> Outcome<Self> {
+    pub fn lock(path: &Path, manifest: Option<&Path>) -> CommandResult<Self> {
         let target = resolve(path).map_err(|error| cannot_write(path, &error))?;
         let not_a_store = |why: String| {
             let help = "give the store a file of its own, such as `--store retry-store.yaml`";
@@ -50,7 +50,7 @@ impl Store {
     }
 
     /// Writes [`file`](Self::file), which must have had no fault.
-    pub fn save(self) -> Outcome<()> {
+    pub fn save(self) -> CommandResult<()> {
         let text = format::text_of(&self.file)?;
         // What a service could not load, such as one rule past the limit, is never written.
         let written = Reader::new(Tier::Store).read(&self.file.path, Some(&text))?;
@@ -62,7 +62,7 @@ impl Store {
     }
 
     /// Writes the halts of one environment into a store that has faults, and keeps the rest.
-    pub fn save_halts(self, environment: &str, keeps_faulty: bool) -> Outcome<()> {
+    pub fn save_halts(self, environment: &str, keeps_faulty: bool) -> CommandResult<()> {
         let halts = &self.file.environments[environment].halts;
         let reads_back = |text: &String| {
             Reader::salvage(&self.file.path, Some(text))
@@ -77,7 +77,7 @@ impl Store {
         self.replace(&text)
     }
 
-    fn replace(&self, text: &str) -> Outcome<()> {
+    fn replace(&self, text: &str) -> CommandResult<()> {
         let path = &self.file.path;
         let is_new = !self.target.exists();
         // One name will do under the lock, and so killed writers leave at most one file behind.
@@ -102,7 +102,7 @@ impl Store {
     }
 }
 
-fn read(path: &Path) -> Outcome<(RuleFile, String)> {
+fn read(path: &Path) -> CommandResult<(RuleFile, String)> {
     let text = read_text(path)?.unwrap_or_default();
     let file = Reader::salvage(path, Some(&text))?;
     if format::may_be_a_manifest(&file, &text) {
@@ -171,7 +171,7 @@ fn write(draft: &Path, text: &str, like: &Path) -> io::Result<()> {
     file.sync_all()
 }
 
-fn cannot_write(path: &Path, error: &io::Error) -> Failure {
+fn cannot_write(path: &Path, error: &io::Error) -> CommandError {
     let help = match error.kind() {
         ErrorKind::NotFound => "its folder does not exist; check the path",
         ErrorKind::PermissionDenied => "run this as a user who may write to the store's folder",

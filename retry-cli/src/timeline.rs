@@ -15,7 +15,7 @@ pub struct Range {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Retry {
+pub struct TimedRetry {
     pub wait: Range,
     /// This wait and all before it.
     pub total: Range,
@@ -24,7 +24,7 @@ pub struct Retry {
 /// Every retry that can happen, when every filter passes and attempts take no time.
 #[derive(Debug)]
 pub struct Timeline {
-    pub retries: Vec<Retry>,
+    pub retries: Vec<TimedRetry>,
     /// There are more than [`MAX_RETRIES`].
     pub is_cut_short: bool,
     /// Jitter decides when a time limit is met, so the ranges come from samples.
@@ -37,7 +37,7 @@ impl Timeline {
         // Waits grow with the random draw, so the two ends bound them.
         timeline.add_run(policy, 0.0);
         timeline.add_run(policy, 1.0);
-        let varies = |retry: &Retry| retry.wait.shortest != retry.wait.longest;
+        let varies = |retry: &TimedRetry| retry.wait.shortest != retry.wait.longest;
         if policy.is_timed() && timeline.retries.iter().any(varies) {
             timeline.is_sampled = true;
             (1..SAMPLES).for_each(|n| timeline.add_run(policy, f64::from(n) / f64::from(SAMPLES)));
@@ -70,7 +70,9 @@ impl Timeline {
         let total = before.saturating_add(wait);
         match self.retries.get_mut(index) {
             Some(it) => (it.wait, it.total) = (it.wait.with(wait), it.total.with(total)),
-            None => self.retries.push(Retry { wait: Range::of(wait), total: Range::of(total) }),
+            None => {
+                self.retries.push(TimedRetry { wait: Range::of(wait), total: Range::of(total) })
+            }
         }
     }
 }

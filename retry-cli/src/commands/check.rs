@@ -1,15 +1,15 @@
 //! `check`.
 
 use crate::{
-    arguments::{Check, Location, Target},
-    failure::{Exit, Outcome},
-    output::{self, GREEN, RED, Report, paint},
+    arguments::{CheckArguments, Location, Target},
+    failure::{CommandResult, Exit},
+    output::{self, GREEN, Printout, RED, paint},
     reach::{self, Miss},
 };
 use semantic_retry_core::manifest::{Dialect, Reader, Tier};
 use serde_json::json;
 
-pub fn check(location: &Location, options: &Check) -> Outcome<Report> {
+pub fn check(location: &Location, options: &CheckArguments) -> CommandResult<Printout> {
     location.require_a_file()?;
     let environment = location.environment.as_deref();
     let mut errors = Vec::new();
@@ -60,7 +60,7 @@ pub fn check(location: &Location, options: &Check) -> Outcome<Report> {
         true => (paint(GREEN, "OK"), count(rules, "rule")),
         false => (paint(RED, "FAILED"), count(errors.len(), "error")),
     };
-    Ok(Report {
+    Ok(Printout {
         lines: vec![format!("{verdict}: {first}, {}", count(warnings.len(), "warning"))],
         data: json!({ "ok": passes, "rules": rules, "errors": errors, "warnings": warnings }),
         exit: if passes { Exit::Done } else { Exit::Invalid },

@@ -3,8 +3,8 @@
 use crate::{
     arguments::Location,
     document::{self, Syntax},
-    failure::{Exit, Outcome},
-    output::{self, Report},
+    failure::{CommandResult, Exit},
+    output::{self, Printout},
 };
 use semantic_retry_core::manifest::{
     HALTS_KEY, RULES_KEY, Reader, RuleFile, Snippet, Tier, read_from, read_snippet, read_text,
@@ -12,7 +12,7 @@ use semantic_retry_core::manifest::{
 use serde_json::json;
 use std::{io, path::Path};
 
-pub fn convert(location: &Location, input: Option<&str>) -> Outcome<Report> {
+pub fn convert(location: &Location, input: Option<&str>) -> CommandResult<Printout> {
     let (origin, text) = match (input, &location.manifest) {
         (None, Some(path)) => return file(location, Reader::new(Tier::Manifest).open(path)?),
         (None, None) => {
@@ -37,7 +37,7 @@ pub fn convert(location: &Location, input: Option<&str>) -> Outcome<Report> {
         Snippet::Predicate(predicate) => (predicate.to_string(), json!(predicate)),
         Snippet::Rule(rule) => (rule.to_string(), json!(rule)),
     };
-    Ok(Report::new(vec![text], data))
+    Ok(Printout::new(vec![text], data))
 }
 
 fn is_a_path(input: &str) -> bool {
@@ -46,7 +46,7 @@ fn is_a_path(input: &str) -> bool {
 }
 
 /// As text, a file is YAML whose policies and predicates are in the text syntax.
-fn file(location: &Location, mut file: RuleFile) -> Outcome<Report> {
+fn file(location: &Location, mut file: RuleFile) -> CommandResult<Printout> {
     if let Some(only) = &location.environment {
         file.environment(only)?;
         file.environments.retain(|name, _| name == only);
@@ -55,5 +55,5 @@ fn file(location: &Location, mut file: RuleFile) -> Outcome<Report> {
         output::note(format_args!("left out, as they hold no rules: {:?}", file.other_keys));
     }
     let text = output::yaml(&document::file(&file.environments, Syntax::Text))?;
-    Ok(Report::new(vec![text], document::file(&file.environments, Syntax::Golem)))
+    Ok(Printout::new(vec![text], document::file(&file.environments, Syntax::Golem)))
 }

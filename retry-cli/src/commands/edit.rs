@@ -2,10 +2,10 @@
 
 use super::show;
 use crate::{
-    arguments::{Location, Parts},
-    failure::{Exit, Outcome},
-    files::{Edit, Rules},
-    output::{self, GREEN, Report, name, paint},
+    arguments::{Location, RuleParts},
+    failure::{CommandResult, Exit},
+    files::{Edit, LoadedRules},
+    output::{self, GREEN, Printout, name, paint},
 };
 use semantic_retry_core::{
     NamedPolicy, Policy,
@@ -13,7 +13,7 @@ use semantic_retry_core::{
 };
 use serde_json::json;
 
-pub fn create(location: &Location, new: &str, parts: &Parts) -> Outcome<Report> {
+pub fn create(location: &Location, new: &str, parts: &RuleParts) -> CommandResult<Printout> {
     put(location, "Created", new, parts, |rules| match rules.find(new) {
         None => Ok(NamedPolicy::named(new, Policy::never())),
         Some(_) => Err(Exit::Lookup.because(
@@ -23,7 +23,7 @@ pub fn create(location: &Location, new: &str, parts: &Parts) -> Outcome<Report> 
     })
 }
 
-pub fn update(location: &Location, wanted: &str, parts: &Parts) -> Outcome<Report> {
+pub fn update(location: &Location, wanted: &str, parts: &RuleParts) -> CommandResult<Printout> {
     put(location, "Updated", wanted, parts, |rules| rules.get(wanted).cloned())
 }
 
@@ -32,9 +32,9 @@ fn put(
     location: &Location,
     done: &str,
     wanted: &str,
-    parts: &Parts,
-    base: impl FnOnce(&Rules) -> Outcome<NamedPolicy>,
-) -> Outcome<Report> {
+    parts: &RuleParts,
+    base: impl FnOnce(&LoadedRules) -> CommandResult<NamedPolicy>,
+) -> CommandResult<Printout> {
     let predicate = parts.predicate.as_ref().map(|text| read_predicate("--predicate", text));
     let predicate = predicate.transpose()?.map(warn);
     let policy = parts.policy.as_ref().map(|text| read_policy("--policy", text));
@@ -51,7 +51,7 @@ fn put(
     confirm(&rules, done, wanted)
 }
 
-pub fn delete(location: &Location, wanted: &str) -> Outcome<Report> {
+pub fn delete(location: &Location, wanted: &str) -> CommandResult<Printout> {
     let (rules, ()) = location.edit(Edit::Rules, |rules| {
         let _ = rules.get(wanted)?;
         match rules.manifest.rules.contains_key(wanted) {
@@ -66,7 +66,7 @@ pub fn delete(location: &Location, wanted: &str) -> Outcome<Report> {
     confirm(&rules, "Deleted", wanted)
 }
 
-pub fn reset(location: &Location, wanted: &str) -> Outcome<Report> {
+pub fn reset(location: &Location, wanted: &str) -> CommandResult<Printout> {
     let (rules, ()) = location.edit(Edit::Rules, |rules| {
         match (rules.store.rules.get(wanted), rules.manifest.rules.contains_key(wanted)) {
             (None, false) => Err(rules.no_such_rule(wanted)),
@@ -84,14 +84,14 @@ pub fn reset(location: &Location, wanted: &str) -> Outcome<Report> {
 }
 
 /// Says what was done, and shows the rule as it now stands.
-fn confirm(rules: &Rules, done: &str, wanted: &str) -> Outcome<Report> {
+fn confirm(rules: &LoadedRules, done: &str, wanted: &str) -> CommandResult<Printout> {
     if rules.halts().next().is_some() {
         output::note("a halt is in force; `retry-policy list` shows it");
     }
     let headline =
         format!("{} {} in {}", paint(GREEN, done), name(wanted), name(&rules.environment));
     if rules.find(wanted).is_none() {
-        return Ok(Report::new(vec![headline], json!({ "name": wanted, "deleted": true })));
+        return Ok(Printout::new(vec![headline], json!({ "name": wanted, "deleted": true })));
     }
     let mut report = show::get(rules, wanted)?;
     report.lines[0] = headline;

@@ -3,9 +3,9 @@
 use super::edit::warn;
 use crate::{
     arguments::Location,
-    failure::{Exit, Outcome},
-    output::{self, BOLD, CYAN, Report, name, paint},
-    timeline::{MAX_RETRIES, Range, Retry, Timeline},
+    failure::{CommandResult, Exit},
+    output::{self, BOLD, CYAN, Printout, name, paint},
+    timeline::{MAX_RETRIES, Range, TimedRetry, Timeline},
 };
 use semantic_retry_core::{
     NamedPolicy, Policy,
@@ -16,7 +16,7 @@ use std::time::Duration;
 
 const BAR_WIDTH: f64 = 32.0;
 
-pub fn explain(location: &Location, subject: &str, rows: usize) -> Outcome<Report> {
+pub fn explain(location: &Location, subject: &str, rows: usize) -> CommandResult<Printout> {
     let (policy, mut lines) = match find(location, subject)? {
         Snippet::Policy(policy) => (policy, Vec::new()),
         Snippet::Rule(rule) => (rule.strategy().clone(), vec![heading(&rule)]),
@@ -41,7 +41,7 @@ pub fn explain(location: &Location, subject: &str, rows: usize) -> Outcome<Repor
 
     let range = |it: Range| json!({ "shortest": it.shortest.as_secs_f64(), "longest": it.longest.as_secs_f64() });
     let retry =
-        |it: &Retry| json!({ "waitSeconds": range(it.wait), "totalSeconds": range(it.total) });
+        |it: &TimedRetry| json!({ "waitSeconds": range(it.wait), "totalSeconds": range(it.total) });
     let is_known = !timeline.is_cut_short;
     let data = json!({
         "policy": policy,
@@ -52,11 +52,11 @@ pub fn explain(location: &Location, subject: &str, rows: usize) -> Outcome<Repor
             "sampled": timeline.is_sampled,
         },
     });
-    Ok(Report::new(lines, data))
+    Ok(Printout::new(lines, data))
 }
 
 /// A rule's name can be any text, so the files decide what does not parse or is a single word.
-fn find(location: &Location, subject: &str) -> Outcome<Snippet> {
+fn find(location: &Location, subject: &str) -> CommandResult<Snippet> {
     let is_one_word = !subject.contains(['(', '{', ':']);
     let snippet = match read_snippet("input", subject) {
         Ok(snippet) if !is_one_word => return Ok(warn(snippet)),
@@ -78,10 +78,10 @@ fn heading(rule: &NamedPolicy) -> String {
 }
 
 /// A bar is solid up to the shortest wait, and shaded up to the longest.
-fn chart(retries: &[Retry]) -> Vec<String> {
+fn chart(retries: &[TimedRetry]) -> Vec<String> {
     let scale = retries.iter().map(|retry| retry.wait.longest).max().unwrap_or_default();
     let cells = |wait: Duration| (wait.div_duration_f64(scale) * BAR_WIDTH).ceil() as usize;
-    let row = |(index, Retry { wait, total }): (usize, &Retry)| {
+    let row = |(index, TimedRetry { wait, total }): (usize, &TimedRetry)| {
         let (solid, whole) = (cells(wait.shortest), cells(wait.longest));
         let bar = "█".repeat(solid) + &"░".repeat(whole - solid);
         [(index + 1).to_string(), span(*wait), span(*total), paint(CYAN, bar)]

@@ -3,9 +3,9 @@
 use crate::{
     arguments::Location,
     document,
-    failure::{Exit, Failure, Outcome},
-    files::{Edit, Rules},
-    output::{GREEN, RED, Report, name, paint, warning},
+    failure::{CommandError, CommandResult, Exit},
+    files::{Edit, LoadedRules},
+    output::{GREEN, Printout, RED, name, paint, warning},
     reach,
 };
 use semantic_retry_core::{
@@ -17,21 +17,29 @@ use semantic_retry_core::{
 use serde_json::{Value as Json, json};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-pub fn halt(location: &Location, when: Option<&str>, duration: Option<&str>) -> Outcome<Report> {
+pub fn halt(
+    location: &Location,
+    when: Option<&str>,
+    duration: Option<&str>,
+) -> CommandResult<Printout> {
     let (rules, ()) = add(location, when, duration).map_err(|mut failure| {
         failure.messages.push("this halt is NOT in force".into());
         failure
     })?;
     let mut lines = banner(&rules);
     lines.push("First attempts still go. To undo: retry-policy resume".into());
-    Ok(Report::new(lines, data(&rules)))
+    Ok(Printout::new(lines, data(&rules)))
 }
 
-fn add(location: &Location, when: Option<&str>, duration: Option<&str>) -> Outcome<(Rules, ())> {
+fn add(
+    location: &Location,
+    when: Option<&str>,
+    duration: Option<&str>,
+) -> CommandResult<(LoadedRules, ())> {
     let (when, findings) = read_predicate("--when", when.unwrap_or("true"))?;
     // A halt with a misspelt property would stop nothing, and say that it had.
     if !findings.is_empty() {
-        return Err(Failure { exit: Exit::Invalid, messages: findings });
+        return Err(CommandError { exit: Exit::Invalid, messages: findings });
     }
     if let Some(miss) = reach::miss(&when) {
         return Err(Exit::Invalid.because(format_args!("--when: {}", miss.reason), miss.help));
@@ -46,7 +54,7 @@ fn add(location: &Location, when: Option<&str>, duration: Option<&str>) -> Outco
 }
 
 /// Says where a halt that is written may still stop less than it seems to.
-fn warn_of_narrow_reach(rules: &Rules, when: &Predicate) {
+fn warn_of_narrow_reach(rules: &LoadedRules, when: &Predicate) {
     if rules.is_new {
         warning(format_args!(
             "no file had the environment {}; check that it is the name that the service gives `Source::new`",
@@ -68,7 +76,7 @@ fn warn_of_narrow_reach(rules: &Rules, when: &Predicate) {
 }
 
 /// The first whole second by which `duration` has passed.
-fn end_of(duration: &str) -> Outcome<SystemTime> {
+fn end_of(duration: &str) -> CommandResult<SystemTime> {
     let invalid = |message: &str| {
         let help = "write one such as `90s`, `15m` or `2h`; for no end, leave `--for` out";
         Exit::Invalid.because(format_args!("--for: {message}"), help)
@@ -81,7 +89,7 @@ fn end_of(duration: &str) -> Outcome<SystemTime> {
     Ok(UNIX_EPOCH + Duration::from_secs((now + duration).as_secs() + 1))
 }
 
-pub fn resume(location: &Location, when: Option<&str>) -> Outcome<Report> {
+pub fn resume(location: &Location, when: Option<&str>) -> CommandResult<Printout> {
     let when = when.map(|text| read_predicate("--when", text)).transpose()?.map(|(when, _)| when);
     let edit = if when.is_some() { Edit::Resume } else { Edit::ResumeAll };
     let (rules, lifted) = location.edit(edit, |rules| {
@@ -100,15 +108,15 @@ pub fn resume(location: &Location, when: Option<&str>) -> Outcome<Report> {
     if rules.halts().next().is_none() {
         lines.push(format!("Nothing is halted in {environment}."));
     }
-    Ok(Report::new(lines, data(&rules)))
+    Ok(Printout::new(lines, data(&rules)))
 }
 
 /// A line for each halt in force.
-pub fn banner(rules: &Rules) -> Vec<String> {
+pub fn banner(rules: &LoadedRules) -> Vec<String> {
     rules.halts().map(|halt| describe(rules, halt)).collect()
 }
 
-pub fn describe(rules: &Rules, halt: &Halt) -> String {
+pub fn describe(rules: &LoadedRules, halt: &Halt) -> String {
     let end = halt.until.map_or("until resumed".into(), |until| {
         let left = until.duration_since(SystemTime::now()).unwrap_or_default().as_secs();
         let left = humantime::format_duration(Duration::from_secs(left));
@@ -124,6 +132,6 @@ fn scope(halt: &Halt) -> String {
     }
 }
 
-fn data(rules: &Rules) -> Json {
+fn data(rules: &LoadedRules) -> Json {
     json!({ "environment": rules.environment, "halts": rules.halts().map(document::halt).collect::<Json>() })
 }

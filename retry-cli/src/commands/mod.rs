@@ -10,12 +10,12 @@ mod show;
 
 use crate::{
     arguments::{Arguments, Command, Location, RuleName},
-    failure::{Exit, Outcome},
-    output::Report,
+    failure::{CommandResult, Exit},
+    output::Printout,
 };
 use clap::CommandFactory;
 
-pub fn run(command: Command, location: Location) -> Outcome<Report> {
+pub fn run(command: Command, location: Location) -> CommandResult<Printout> {
     let mut location = location.with_defaults();
     match command {
         Command::Halt { when, duration } => {
@@ -38,13 +38,13 @@ pub fn run(command: Command, location: Location) -> Outcome<Report> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "retry-policy", &mut script);
-            Ok(Report::new(vec![String::from_utf8_lossy(&script).into()], ().into()))
+            Ok(Printout::new(vec![String::from_utf8_lossy(&script).into()], ().into()))
         }
     }
 }
 
 impl RuleName {
-    fn name(&self) -> Outcome<&str> {
+    fn name(&self) -> CommandResult<&str> {
         let help = "give its name; `retry-policy list` shows them";
         self.name.as_deref().ok_or_else(|| Exit::Usage.because("a rule in a file has no ID", help))
     }

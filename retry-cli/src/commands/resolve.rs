@@ -4,9 +4,9 @@ use super::halt;
 use crate::{
     arguments::Resolve,
     document,
-    failure::{Exit, Outcome},
-    files::Rules,
-    output::{BOLD, GREEN, RED, Report, name, paint},
+    failure::{CommandResult, Exit},
+    files::LoadedRules,
+    output::{BOLD, GREEN, Printout, RED, name, paint},
 };
 use semantic_retry_core::{
     Prop, Properties, Value,
@@ -19,7 +19,7 @@ const NOT_OFFERED: &str = "it does not ask for this failure, by its error-type o
 const NOT_IDEMPOTENT: &str =
     "Unless the call is idempotent, it is retried only if the failure shows that it had no effect.";
 
-pub fn resolve(rules: &Rules, operation: &Resolve) -> Outcome<Report> {
+pub fn resolve(rules: &LoadedRules, operation: &Resolve) -> CommandResult<Printout> {
     let failure = failure(operation)?;
     let Trace { passed_over, choice, is_default, halts } =
         rules.registry().trace(&operation.verb, &operation.uri, &failure);
@@ -71,12 +71,12 @@ pub fn resolve(rules: &Rules, operation: &Resolve) -> Outcome<Report> {
         "passedOver": passed_over.collect::<Json>(),
         "halts": halts.iter().map(document::halt).collect::<Json>(),
     });
-    Ok(Report { lines, data, exit })
+    Ok(Printout { lines, data, exit })
 }
 
-fn failure(operation: &Resolve) -> Outcome<Properties> {
+fn failure(operation: &Resolve) -> CommandResult<Properties> {
     let mut failure: Properties =
-        operation.property.iter().map(|it| property(it)).collect::<Outcome<_>>()?;
+        operation.property.iter().map(|it| property(it)).collect::<CommandResult<_>>()?;
     if let Some(status) = operation.status {
         failure.set(Prop::STATUS_CODE, status);
     }
@@ -88,7 +88,7 @@ fn failure(operation: &Resolve) -> Outcome<Properties> {
     Ok(failure)
 }
 
-fn property(argument: &str) -> Outcome<(Prop, Value<'_>)> {
+fn property(argument: &str) -> CommandResult<(Prop, Value<'_>)> {
     let (name, text) = argument.split_once('=').ok_or_else(|| {
         Exit::Usage
             .because(format_args!("--property {argument:?} has no value"), "write NAME=VALUE")

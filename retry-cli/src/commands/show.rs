@@ -3,14 +3,14 @@
 use super::halt;
 use crate::{
     document,
-    failure::Outcome,
-    files::Rules,
-    output::{self, BOLD, Report, name, paint},
+    failure::CommandResult,
+    files::LoadedRules,
+    output::{self, BOLD, Printout, name, paint},
 };
 use semantic_retry_core::NamedPolicy;
 use serde_json::{Value as Json, json};
 
-pub fn list(rules: &Rules) -> Report {
+pub fn list(rules: &LoadedRules) -> Printout {
     let in_order = rules.registry().policies();
     let row = |rule: &NamedPolicy| {
         let (priority, tier) = (rule.priority().to_string(), rules.tier(rule.name()).into());
@@ -39,10 +39,10 @@ pub fn list(rules: &Rules) -> Report {
         "rules": in_order.iter().map(|rule| data(rules, rule)).collect::<Json>(),
         "deleted": deleted,
     });
-    Report::new(lines, data)
+    Printout::new(lines, data)
 }
 
-pub fn get(rules: &Rules, wanted: &str) -> Outcome<Report> {
+pub fn get(rules: &LoadedRules, wanted: &str) -> CommandResult<Printout> {
     let rule = rules.get(wanted)?;
     let overrides =
         rules.store.rules.contains_key(wanted) && rules.manifest.rules.contains_key(wanted);
@@ -57,10 +57,10 @@ pub fn get(rules: &Rules, wanted: &str) -> Outcome<Report> {
         format!("  predicate  {}", rule.applicability()),
         format!("  policy     {}", rule.strategy()),
     ];
-    Ok(Report::new(lines, data(rules, rule)))
+    Ok(Printout::new(lines, data(rules, rule)))
 }
 
-pub fn data(rules: &Rules, rule: &NamedPolicy) -> Json {
+pub fn data(rules: &LoadedRules, rule: &NamedPolicy) -> Json {
     let mut data = json!(rule);
     data["tier"] = rules.tier(rule.name()).into();
     data

@@ -17,9 +17,9 @@ use std::{
 };
 
 // std's clock panics in a browser.
-#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+#[cfg(not(all(target_family = "wasm", target_os = "unknown", not(feature = "golem"))))]
 use std::time::Instant;
-#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+#[cfg(all(target_family = "wasm", target_os = "unknown", not(feature = "golem")))]
 use web_time::Instant;
 use work::Work;
 
