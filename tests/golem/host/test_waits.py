@@ -61,7 +61,8 @@ class Waits(unittest.TestCase):
         def waits(seed):
             agent = Agent("Waits", seed=seed)
             agent("jittered")
-            self.assertEqual(agent.calls().count("get-random-u64"), 4)
+            # One seed for each decision: four retries, and giving up.
+            self.assertEqual(agent.calls().count("get-random-u64"), 5)
             times = [line.at for line in agent.host.lines]
             return [after - before for before, after in zip(times, times[1:])], agent("delays")
 
