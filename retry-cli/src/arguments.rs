@@ -82,7 +82,7 @@ pub enum Command {
         parts: RuleParts,
     },
     /// Change parts of a rule. A manifest's rule is overridden in the store
-    #[command(mut_group("Parts", |it| it.required(true)))]
+    #[command(mut_group("RuleParts", |it| it.required(true)))]
     Update {
         #[command(flatten)]
         rule: RuleName,

@@ -9,7 +9,7 @@ use semantic_retry::{
     Classify, Policy, Properties, Reason, retry,
     sqlx::{TransactionError, Transactions},
 };
-use semantic_retry_adapter_tests::{listen, refusing};
+use semantic_retry_adapter_tests::{Log, listen, refusing};
 use sqlx::{
     AssertSqlSafe, Executor, PgPool,
     postgres::{PgConnectOptions, PgPoolOptions, PgSslMode},
@@ -74,20 +74,24 @@ async fn concurrent_serializable_transfers_end_with_the_right_balances() {
     let transactions = transactions.serializable().without_budget();
     let (mut expected, mut random) = (vec![100; 4], fastrand::Rng::with_seed(4));
     let mut tasks = Vec::new();
+    // Three transfers read before any writes. Among four accounts, two of them must conflict.
+    let readers = Log::default();
     for _ in 0..80 {
         let (from, amount) = (random.i32(0..4), random.i32(1..20));
         let mut changes = [(from, -amount), ((from + random.i32(1..4)) % 4, amount)];
         changes.sort_unstable();
         changes.iter().for_each(|(id, change)| expected[*id as usize] += change);
-        let transactions = transactions.clone();
+        let (transactions, readers) = (transactions.clone(), readers.clone());
         tasks.push(tokio::spawn(under(PATIENT, async move {
-            let changes = &changes;
+            let (changes, readers) = (&changes, &readers);
             let transfer = transactions.run(|tx| {
                 Box::pin(async move {
                     // Reading and then writing loses updates at any weaker isolation level.
                     for (id, change) in changes {
                         let read = query_scalar("SELECT balance FROM accounts WHERE id = $1");
                         let balance: i32 = read.bind(id).fetch_one(&mut **tx).await?;
+                        readers.push(());
+                        readers.reaches(3).await;
                         let write = query("UPDATE accounts SET balance = $2 WHERE id = $1");
                         write.bind(id).bind(balance + change).execute(&mut **tx).await?;
                     }
