@@ -79,7 +79,10 @@ pub mod tonic;
 #[cfg(feature = "tower")]
 pub mod tower;
 #[cfg(any(feature = "reqwest", feature = "tower"))]
-pub use {semantic_retry_core::StatusError, shared::http::Idempotent};
+pub use {
+    semantic_retry_core::StatusError,
+    shared::http::{Attempts, Idempotent, NextAttempt, ResponseView},
+};
 
 #[cfg(feature = "golem")]
 pub mod golem;

@@ -1,8 +1,10 @@
-//! Request and response bodies in a browser, where reqwest calls `fetch`. `native.rs` has the same
-//! two types for every other target.
+//! What differs in a browser, where reqwest calls `fetch`. `native.rs` has the same items for every
+//! other target.
 
-use reqwest::{Body, Response};
-use reqwest_middleware::Result;
+use crate::{Attempts, ResponseView};
+use http::{Extensions, HeaderMap};
+use reqwest::{Body, Request, Response};
+use reqwest_middleware::{Error, Result};
 use std::{cell::Cell, task::Context};
 
 /// A request body that reqwest cannot clone. In a browser that is a multipart form, which cannot be
@@ -10,7 +12,7 @@ use std::{cell::Cell, task::Context};
 pub(super) struct Upload(Cell<Option<Body>>);
 
 impl Upload {
-    pub fn new(body: Body, _max_replay_bytes: usize) -> Self {
+    pub fn new(body: Body, _: &HeaderMap, _max_replay_bytes: usize) -> Self {
         Self(Cell::new(Some(body)))
     }
 
@@ -23,20 +25,49 @@ impl Upload {
     }
 }
 
-/// The outcome of one attempt.
-pub(super) struct Answer {
-    pub result: Result<Response>,
+/// Here reqwest drops the extensions of an `http` request.
+pub(super) fn came_marked_idempotent(_: &Request) -> bool {
+    false
 }
 
+/// No part of a body is read, since reqwest cannot put a response back together here.
+pub(super) struct Reading;
+
+impl Reading {
+    pub fn new(_max_error_body: usize, _: &mut Extensions) -> Self {
+        Self
+    }
+
+    pub fn is_download(&self) -> bool {
+        false
+    }
+
+    pub fn take_broken_off(&self) -> Option<Error> {
+        None
+    }
+
+    pub async fn answer(&self, result: Result<Response>) -> Answer {
+        Answer(result)
+    }
+}
+
+/// The outcome of one attempt.
+pub(super) struct Answer(Result<Response>);
+
 impl Answer {
-    pub fn new(result: Result<Response>) -> Self {
-        Self { result }
+    pub fn result(&self) -> &Result<Response> {
+        &self.0
+    }
+
+    pub fn view<'a>(&'a self, response: &'a Response) -> ResponseView<'a> {
+        ResponseView { status: response.status(), headers: response.headers(), body: &[] }
     }
 
     /// There is nothing to do, because the browser buffers responses and owns the connections.
     pub fn read_ahead(&mut self, _: &mut Context<'_>) {}
 
-    pub fn into_result(self) -> Result<Response> {
-        self.result
+    /// A response has no extensions here.
+    pub fn into_result(self, _: Attempts) -> Result<Response> {
+        self.0
     }
 }

@@ -13,6 +13,8 @@
 mod browser;
 mod call;
 #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+mod download;
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
 mod native;
 
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
@@ -20,14 +22,20 @@ use browser as platform;
 #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
 use native as platform;
 
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+pub use download::SendResumable;
+
 use crate::{
     StatusError,
     adapter::Retrier,
-    shared::{common_options, hedging_options, http::DEFAULT_MAX_REPLAY, lock},
+    shared::{
+        common_options,
+        http::{DEFAULT_MAX_REPLAY, UserHooks},
+        http_options, lock,
+    },
 };
 use call::ReqwestCall;
 use http::Extensions;
-use platform::Answer;
 use reqwest::{Request, Response};
 use reqwest_middleware::{Middleware, Next};
 use std::{
@@ -46,24 +54,41 @@ use std::{
 #[must_use]
 pub struct RetryMiddleware {
     retrier: Arc<Retrier>,
+    hooks: UserHooks,
     max_replay_bytes: usize,
+    max_error_body: usize,
 }
 
 impl RetryMiddleware {
     /// A middleware with a budget for each destination.
     pub fn new() -> Self {
-        Self { retrier: Arc::default(), max_replay_bytes: DEFAULT_MAX_REPLAY }
+        Self {
+            retrier: Arc::default(),
+            hooks: UserHooks::default(),
+            max_replay_bytes: DEFAULT_MAX_REPLAY,
+            max_error_body: 0,
+        }
     }
 
-    /// Keeps at most this much of a streaming body for sending again; a longer stream is sent once.
+    /// Keeps a streaming body for sending again, up to the chunk that passes this size. A longer
+    /// stream is sent once.
+    ///
     /// The default is 1 MiB. A body that is in memory is shared and not copied, whatever its size.
     pub fn max_replay_bytes(mut self, most: usize) -> Self {
         self.max_replay_bytes = most;
         self
     }
 
+    /// Shows the [`classify`](Self::classify) hook up to `most` bytes of the body where the status
+    /// is 400 or more, and waits up to 2 s for them. The caller still gets the whole body.
+    #[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+    pub fn read_error_bodies(mut self, most: usize) -> Self {
+        self.max_error_body = most;
+        self
+    }
+
     common_options!();
-    hedging_options!();
+    http_options!();
 }
 
 impl Default for RetryMiddleware {
@@ -81,27 +106,25 @@ impl Middleware for RetryMiddleware {
         extensions: &mut Extensions,
         next: Next<'_>,
     ) -> reqwest_middleware::Result<Response> {
-        let call = &ReqwestCall::new(request, extensions, self.max_replay_bytes);
+        let call = &ReqwestCall::new(request, extensions, self);
         let is_hedged = self.retrier.may_hedge(call);
         let (extensions, next) = (&Mutex::new(extensions), &next);
-        let send = |_| async move {
+        let send = |attempt| async move {
             // Attempts that run side by side cannot share the extensions. Each has a copy, and the
             // caller gets the copy of the attempt that wins.
             if is_hedged {
                 let mut copy = lock(extensions).clone();
-                let result = next.clone().run(call.request(), &mut copy).await;
-                return (Answer::new(result), Some(copy));
+                return (call.attempt(attempt, next.clone(), &mut copy).await, Some(copy));
             }
             let mut lent =
                 LentExtensions { extensions: mem::take(*lock(extensions)), owner: extensions };
-            let sending = next.clone().run(call.request(), &mut lent.extensions);
-            (Answer::new(call.redirects.watch(sending).await), None)
+            (call.attempt(attempt, next.clone(), &mut lent.extensions).await, None)
         };
         let (answer, copy) = self.retrier.run_async(call, send).await;
         if let Some(copy) = copy {
             **lock(extensions) = copy;
         }
-        answer.into_result()
+        answer.into_result(call.exchange.attempts())
     }
 }
 

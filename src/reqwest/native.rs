@@ -1,15 +1,19 @@
-//! Request and response bodies outside a browser. `browser.rs` has the same two types for `fetch`.
+//! What differs outside a browser. `browser.rs` has the same items for `fetch`.
 
-use crate::shared::http::replay::Recording;
-use bytes::Bytes;
-use http_body::{Body, Frame};
-use reqwest::{Response, ResponseBuilderExt};
-use reqwest_middleware::Result;
-use std::{
-    collections::VecDeque,
-    pin::{Pin, pin},
-    task::{Context, Poll},
+use super::download::DownloadMark;
+use crate::{
+    Attempts, Idempotent, ResponseView,
+    shared::http::{
+        peek::{NextFrame, ReadAhead},
+        replay::Recording,
+    },
 };
+use bytes::Bytes;
+use http::{Extensions, HeaderMap};
+use http_body::Frame;
+use reqwest::{Body, Request, Response, ResponseBuilderExt};
+use reqwest_middleware::{Error, Result};
+use std::{future::poll_fn, pin::pin, task::Context};
 
 /// Most error pages fit. A longer one keeps its connection, and so stays whole.
 const MAX_READ_AHEAD: usize = 64 << 10;
@@ -18,12 +22,12 @@ const MAX_READ_AHEAD: usize = 64 << 10;
 pub(super) struct Upload(Recording);
 
 impl Upload {
-    pub fn new(body: reqwest::Body, max_replay_bytes: usize) -> Self {
-        Self(Recording::new(body, max_replay_bytes))
+    pub fn new(body: Body, headers: &HeaderMap, max_replay_bytes: usize) -> Self {
+        Self(Recording::new(body, headers, max_replay_bytes))
     }
 
-    pub fn next_body(&self) -> Option<reqwest::Body> {
-        Some(reqwest::Body::wrap(self.0.play()))
+    pub fn next_body(&self) -> Option<Body> {
+        Some(Body::wrap(self.0.play()))
     }
 
     pub fn reserve_replay(&self) -> bool {
@@ -31,77 +35,103 @@ impl Upload {
     }
 }
 
-/// The outcome of one attempt, which can be kept through a wait without its connection.
-pub(super) struct Answer {
-    pub result: Result<Response>,
-    read_ahead: Option<Box<ReadAhead>>,
+/// Whether the request came from an `http` one that was marked [`Idempotent`]. reqwest keeps such
+/// extensions, and shows them only by converting the request back.
+pub(super) fn came_marked_idempotent(request: &Request) -> bool {
+    let converted = request.try_clone().and_then(|it| http::Request::<Body>::try_from(it).ok());
+    converted.is_some_and(|request| request.extensions().get::<Idempotent>().is_some())
 }
 
-/// The start of a response's body.
+/// How much of each response's body belongs to the attempt.
+pub(super) struct Reading {
+    max_error_body: usize,
+    download: Option<DownloadMark>,
+}
+
+impl Reading {
+    pub fn new(max_error_body: usize, extensions: &mut Extensions) -> Self {
+        Self { max_error_body, download: extensions.remove() }
+    }
+
+    pub fn is_download(&self) -> bool {
+        self.download.is_some()
+    }
+
+    /// What broke a download off. It stands as the first attempt of the call that resumes it.
+    pub fn take_broken_off(&self) -> Option<Error> {
+        self.download.as_ref()?.take_cause()
+    }
+
+    pub async fn answer(&self, result: Result<Response>) -> Answer {
+        let mut answer = Answer { result, start: None };
+        let Ok(response) = &mut answer.result else { return answer };
+        let is_error = response.status().as_u16() >= 400;
+        if is_error && self.max_error_body > 0 {
+            let BodyStart { read, shown } = &mut **answer.start.get_or_insert_default();
+            *shown =
+                Box::pin(read.error_body(self.max_error_body, |cx| next_frame(response, cx))).await;
+        } else if !is_error && self.is_download() {
+            // A response that breaks off before its first byte is no progress, so it is a failure.
+            let read = &mut answer.start.get_or_insert_default().read;
+            poll_fn(|cx| read.poll_fill(1, cx, |cx| next_frame(response, cx))).await;
+            if let Some(error) = read.take_early_error() {
+                answer.result = Err(error.into());
+            }
+        }
+        answer
+    }
+}
+
+/// The outcome of one attempt, which can be kept through a wait without its connection.
+pub(super) struct Answer {
+    result: Result<Response>,
+    start: Option<Box<BodyStart>>,
+}
+
 #[derive(Default)]
-struct ReadAhead {
-    chunks: VecDeque<reqwest::Result<Bytes>>,
-    bytes: usize,
-    has_ended: bool,
+struct BodyStart {
+    read: ReadAhead<reqwest::Error>,
+    /// The part of it that a `classify` hook sees.
+    shown: Bytes,
 }
 
 impl Answer {
-    pub fn new(result: Result<Response>) -> Self {
-        Self { result, read_ahead: None }
+    pub fn result(&self) -> &Result<Response> {
+        &self.result
+    }
+
+    pub fn view<'a>(&'a self, response: &'a Response) -> ResponseView<'a> {
+        let body = self.start.as_ref().map_or(&[][..], |start| &start.shown);
+        ResponseView { status: response.status(), headers: response.headers(), body }
     }
 
     /// Reads as much of the body as has arrived. Its end gives the connection back to the pool.
     pub fn read_ahead(&mut self, cx: &mut Context<'_>) {
         let Ok(response) = &mut self.result else { return };
-        let read = self.read_ahead.get_or_insert_default();
-        while !read.has_ended && read.bytes < MAX_READ_AHEAD {
-            let Poll::Ready(next) = pin!(response.chunk()).poll(cx) else { return };
-            match &next {
-                Ok(Some(chunk)) => read.bytes += chunk.len().max(1),
-                _ => read.has_ended = true,
-            }
-            read.chunks.extend(next.transpose());
-        }
+        let read = &mut self.start.get_or_insert_default().read;
+        let _ = read.poll_fill(MAX_READ_AHEAD, cx, |cx| next_frame(response, cx));
     }
 
     /// What the client gave, with all of its body.
-    pub fn into_result(self) -> Result<Response> {
-        let Some(read) = self.read_ahead else { return self.result };
-        self.result.map(|response| rejoin(*read, response))
+    pub fn into_result(self, attempts: Attempts) -> Result<Response> {
+        let mut response = self.result?;
+        response.extensions_mut().insert(attempts);
+        Ok(match self.start {
+            Some(start) => map_body(response, |rest| Body::wrap(start.read.rejoin(rest))),
+            None => response,
+        })
     }
 }
 
-fn rejoin(read: ReadAhead, response: Response) -> Response {
+fn next_frame(response: &mut Response, cx: &mut Context<'_>) -> NextFrame<reqwest::Error> {
+    pin!(response.chunk()).poll(cx).map(|chunk| chunk.transpose()).map_ok(Frame::data)
+}
+
+/// The same response with another body.
+pub(super) fn map_body(response: Response, change: impl FnOnce(Body) -> Body) -> Response {
     // A `Response` is made from an `http` one, and finds its URL in an extension of that.
     let with_url = http::Response::builder().url(response.url().clone()).body(());
-    let (mut head, rest) = http::Response::from(response).into_parts();
+    let (mut head, body) = http::Response::from(response).into_parts();
     head.extensions.extend(with_url.map(|it| it.into_parts().0.extensions).unwrap_or_default());
-    http::Response::from_parts(head, reqwest::Body::wrap(Rejoined { read, rest })).into()
-}
-
-/// The chunks that were read ahead, and then the rest of the body.
-struct Rejoined {
-    read: ReadAhead,
-    rest: reqwest::Body,
-}
-
-impl Body for Rejoined {
-    type Data = Bytes;
-    type Error = reqwest::Error;
-
-    fn poll_frame(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-    ) -> Poll<Option<reqwest::Result<Frame<Bytes>>>> {
-        match self.read.chunks.pop_front() {
-            Some(chunk) => Poll::Ready(Some(chunk.map(Frame::data))),
-            None if self.read.has_ended => Poll::Ready(None),
-            None => Pin::new(&mut self.rest).poll_frame(cx),
-        }
-    }
-
-    fn size_hint(&self) -> http_body::SizeHint {
-        let read: usize = self.read.chunks.iter().flatten().map(Bytes::len).sum();
-        http_body::SizeHint::with_exact(read as u64) + self.rest.size_hint()
-    }
+    http::Response::from_parts(head, change(body)).into()
 }

@@ -15,7 +15,6 @@ pub(crate) use witnessed::Witnessed;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-#[cfg(any(feature = "sqlx", feature = "tower"))]
 pub(crate) type BoxFuture<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
 /// Ignores poisoning, because these locks are also taken in `Drop`, where a panic could abort.

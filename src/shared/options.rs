@@ -3,6 +3,24 @@
 /// For a type with a field `retrier: Arc<Retrier>`.
 macro_rules! common_options {
     () => {
+        /// Follows `policy` where no rule and no `#[retry]` applies, in place of the built-in
+        /// default. Other clients keep theirs.
+        ///
+        /// # Panics
+        ///
+        /// If the policy is invalid, which a literal or a parsed one never is.
+        #[track_caller]
+        pub fn with_policy(mut self, policy: impl std::borrow::Borrow<$crate::Policy>) -> Self {
+            self.retrier = std::sync::Arc::unwrap_or_clone(self.retrier).with_policy(policy).into();
+            self
+        }
+
+        /// Declares that making any call of this client twice has the effect of making it once, as
+        /// with an API that takes its queries by `POST`. It does not let more calls be hedged.
+        pub fn assume_idempotent(self) -> Self {
+            self.configure(|retrier| retrier.assume_idempotent())
+        }
+
         /// Gives each destination a hard cap, `Budget::new(ratio, burst)`, in place of an
         /// [adaptive budget](crate::Budget::adaptive).
         pub fn budget_per_destination(self, ratio: f64, burst: u32) -> Self {
@@ -58,10 +76,40 @@ macro_rules! common_options {
 }
 pub(crate) use common_options;
 
-/// For a type that has `common_options!`, and requests that can be reads.
+/// For a type that has `common_options!` and a field `hooks: UserHooks`.
 #[cfg(feature = "_http")]
-macro_rules! hedging_options {
+macro_rules! http_options {
     () => {
+        /// Lets `hook` say what a response means. `None` leaves that to its status.
+        ///
+        /// `Some` makes any response a failure, and its [`Classify`](crate::Classify) comes before
+        /// what the status and the headers say. The hook may see one response more than once.
+        pub fn classify<C: $crate::Classify + 'static>(
+            mut self,
+            hook: impl Fn($crate::ResponseView<'_>) -> Option<C> + Send + Sync + 'static,
+        ) -> Self {
+            self.hooks.set_classify(hook);
+            self
+        }
+
+        /// Runs `hook` before each attempt but the first, after the wait. It can change the
+        /// request's URI and headers, as to refresh a token, and later attempts keep its changes.
+        ///
+        /// Its error ends the call. The caller gets it in a [`Permanent`](crate::Permanent).
+        pub fn before_retry<F>(
+            mut self,
+            hook: impl Fn($crate::NextAttempt) -> F + Send + Sync + 'static,
+        ) -> Self
+        where
+            F: Future<
+                Output = Result<$crate::NextAttempt, Box<dyn std::error::Error + Send + Sync>>,
+            >,
+            F: Send + 'static,
+        {
+            self.hooks.set_before_retry(hook);
+            self
+        }
+
         /// Hedges reads: `GET`, `HEAD` and the other safe methods, or gRPC methods that are declared
         /// read-only. Each destination gets a [fresh](crate::Hedge::fresh) copy of `hedge`, and so
         /// its own measured delay. A hedge counts as one of the rule's retries.
@@ -76,4 +124,4 @@ macro_rules! hedging_options {
     };
 }
 #[cfg(feature = "_http")]
-pub(crate) use hedging_options;
+pub(crate) use http_options;

@@ -22,6 +22,9 @@ pub(crate) trait ServiceCall: Request + Send + Sync + 'static {
     ) -> impl Future<Output = Self::Outcome> + Send {
         sending
     }
+
+    /// Adds what is known of the whole call to its last outcome.
+    fn finish(&self, _: &mut Self::Outcome) {}
 }
 
 /// Gives `request` to `service` at once, since the caller has already waited for it to be ready.
@@ -31,7 +34,7 @@ pub(crate) fn send<C, S, R, E>(
     call: C,
     service: &mut S,
     request: R,
-    mut remake: impl FnMut(&C, Attempt) -> R + Send + 'static,
+    mut remake: impl for<'c> FnMut(&'c C, Attempt) -> BoxFuture<'c, Result<R, E>> + Send + 'static,
 ) -> ResponseFuture<S::Response, E>
 where
     C: ServiceCall<Outcome = Result<S::Response, E>>,
@@ -54,20 +57,23 @@ where
                 }
             })
         };
-        retrier.run_async(call, send).await
+        let mut outcome = retrier.run_async(call, send).await;
+        call.finish(&mut outcome);
+        outcome
     }))
 }
 
 /// Boxed, so that a call which is never retried does not carry room for a second request.
-fn call_when_ready<S, R, E>(
+fn call_when_ready<'c, S, R, E: 'c>(
     mut service: S,
-    request: R,
-) -> BoxFuture<'static, Result<S::Response, E>>
+    request: BoxFuture<'c, Result<R, E>>,
+) -> BoxFuture<'c, Result<S::Response, E>>
 where
     S: Service<R, Error: Into<E>, Future: Send> + Send + 'static,
     R: Send + 'static,
 {
     Box::pin(async move {
+        let request = request.await?;
         poll_fn(|cx| service.poll_ready(cx).map_err(Into::into)).await?;
         service.call(request).await.map_err(Into::into)
     })

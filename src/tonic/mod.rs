@@ -18,8 +18,9 @@ mod timeout;
 use crate::{
     adapter::Retrier,
     shared::{
-        common_options, hedging_options,
-        http::{BoxError, DEFAULT_MAX_REPLAY, replay::Recording},
+        common_options,
+        http::{BoxError, DEFAULT_MAX_REPLAY, UserHooks, replay::Recording},
+        http_options,
         service::{self, ResponseFuture},
     },
 };
@@ -48,6 +49,7 @@ use tower_service::Service;
 pub struct RetryChannel<S = Channel> {
     inner: S,
     retrier: Arc<Retrier>,
+    hooks: UserHooks,
     server: Arc<Server>,
 }
 
@@ -87,7 +89,12 @@ impl<S> RetryChannel<S> {
             methods: BTreeMap::new(),
             max_replay_bytes: DEFAULT_MAX_REPLAY,
         };
-        Self { inner: channel, retrier: Arc::default(), server: Arc::new(server) }
+        Self {
+            inner: channel,
+            retrier: Arc::default(),
+            hooks: UserHooks::default(),
+            server: Arc::new(server),
+        }
     }
 
     /// Declares that calling `package.Service/Method` twice has the effect of calling it once.
@@ -102,15 +109,15 @@ impl<S> RetryChannel<S> {
         self.declare(name, Safety::ReadOnly)
     }
 
-    /// Keeps at most this much of a call's encoded messages for sending again; a longer call is
-    /// sent once. The default is 1 MiB.
+    /// Keeps a call's encoded messages for sending again, up to the one that passes this size. A
+    /// longer stream is sent once. The default is 1 MiB.
     pub fn max_replay_bytes(mut self, most: usize) -> Self {
         Arc::make_mut(&mut self.server).max_replay_bytes = most;
         self
     }
 
     common_options!();
-    hedging_options!();
+    http_options!();
 
     fn declare(mut self, name: &str, safety: Safety) -> Self {
         Arc::make_mut(&mut self.server).methods.insert(name.trim_matches('/').to_owned(), safety);
@@ -134,11 +141,13 @@ where
 
     fn call(&mut self, request: Request<Body>) -> Self::Future {
         let (parts, body) = request.into_parts();
-        let body = Recording::new(body, self.server.max_replay_bytes);
+        let body = Recording::new(body, &parts.headers, self.server.max_replay_bytes);
         let first = Body::new(body.play());
-        let rpc = Rpc::new(&parts, body, Arc::clone(&self.server));
+        let rpc = Rpc::new(&parts, body, Arc::clone(&self.server), &self.hooks);
         let request = Request::from_parts(parts, first);
-        service::send(Arc::clone(&self.retrier), rpc, &mut self.inner, request, Rpc::request)
+        service::send(Arc::clone(&self.retrier), rpc, &mut self.inner, request, |rpc, attempt| {
+            Box::pin(rpc.request(attempt))
+        })
     }
 }
 

@@ -5,9 +5,10 @@ use crate::{
     Classify, Idempotent, Operation, Predicate, Prop, Value,
     adapter::{self, Attempt},
     shared::{
-        http::{BoxError, operation, replay::Recording},
+        http::{BoxError, Exchange, UserHooks, operation, replay::Recording},
         service::ServiceCall,
     },
+    tower::error_body::view,
 };
 use http::{HeaderName, Request, Response, StatusCode, request::Parts};
 use std::{error::Error, marker::PhantomData, sync::Arc, time::Duration};
@@ -20,30 +21,34 @@ pub(super) struct Rpc<R> {
     head: Parts,
     body: Recording,
     server: Arc<Server>,
+    exchange: Exchange,
     timeout: Option<Duration>,
     response_body: PhantomData<fn() -> R>,
 }
 
 impl<R> Rpc<R> {
-    pub fn new(parts: &Parts, body: Recording, server: Arc<Server>) -> Self {
+    pub fn new(parts: &Parts, body: Recording, server: Arc<Server>, hooks: &UserHooks) -> Self {
         Self {
             head: parts.clone(),
             body,
             server,
+            exchange: Exchange::new(hooks),
             timeout: parts.headers.get(&timeout::HEADER).and_then(timeout::parse),
             response_body: PhantomData,
         }
     }
 
     /// The request of a later attempt.
-    pub fn request(&self, attempt: Attempt) -> Request<Body> {
-        let mut request = Request::from_parts(self.head.clone(), Body::new(self.body.play()));
+    pub async fn request(&self, attempt: Attempt) -> Result<Request<Body>, BoxError> {
+        let mut head = self.head.clone();
+        self.exchange.revise(attempt, &mut head.uri, &mut head.headers).await?;
+        let mut request = Request::from_parts(head, Body::new(self.body.play()));
         let headers = request.headers_mut();
         headers.insert(&PREVIOUS_ATTEMPTS, (attempt.number() - 1).into());
         if let Some(left) = attempt.time_left().and_then(timeout::print) {
             headers.insert(&timeout::HEADER, left);
         }
-        request
+        Ok(request)
     }
 
     /// `package.Service/Method`: the path's last two segments, since an origin can add a prefix.
@@ -65,10 +70,11 @@ impl<R> adapter::Request for Rpc<R> {
     }
 
     fn failure(&self, outcome: &Self::Outcome) -> Option<impl Classify> {
-        match outcome {
+        let own = match outcome {
             Ok(response) => status_of(response).map(GrpcFailure::Status),
             Err(error) => Some(GrpcFailure::Transport(&**error)),
-        }
+        };
+        self.exchange.judge(outcome.as_ref().ok().map(view), own)
     }
 
     fn operation(&self) -> Operation<'_> {
@@ -93,11 +99,18 @@ impl<R: 'static> ServiceCall for Rpc<R> {
         attempt: Attempt,
         sending: impl Future<Output = Self::Outcome> + Send,
     ) -> Self::Outcome {
+        self.exchange.begin(attempt);
         let Some(left) = attempt.time_left().filter(|_| attempt.number() > 1) else {
             return sending.await;
         };
         let timed = tokio::time::timeout(left, sending).await;
         timed.unwrap_or_else(|_| Err(tonic::TimeoutExpired(()).into()))
+    }
+
+    fn finish(&self, outcome: &mut Self::Outcome) {
+        if let Ok(response) = outcome {
+            response.extensions_mut().insert(self.exchange.attempts());
+        }
     }
 }
 
@@ -143,11 +156,8 @@ impl GrpcFailure<'_> {
 impl Classify for GrpcFailure<'_> {
     fn property(&self, name: &str) -> Option<Value<'_>> {
         let is_transient = || Predicate::transient().evaluate(self.cause()) == Ok(Some(true));
-        self.cause().property(name).or_else(|| match name {
-            "grpc-code" => Some(if is_transient() { "UNAVAILABLE" } else { "UNKNOWN" }.into()),
-            "error-type" => Some("other".into()),
-            _ => None,
-        })
+        let code = || if is_transient() { "UNAVAILABLE" } else { "UNKNOWN" }.into();
+        self.cause().property(name).or_else(|| (name == "grpc-code").then(code))
     }
 
     fn retry_hint(&self) -> Option<Duration> {

@@ -1,15 +1,17 @@
 //! The layer for `http` requests.
 
+use super::error_body::view;
 use crate::{
-    Classify, Operation, StatusError,
+    Classify, Operation,
     adapter::{self, Attempt, Retrier},
     shared::{
-        common_options, hedging_options,
+        BoxFuture, common_options,
         http::{
-            BoxError, DEFAULT_MAX_REPLAY, HttpFailure, Redirects, is_idempotent, is_read,
-            operation,
+            BoxError, DEFAULT_MAX_REPLAY, Exchange, HttpFailure, Redirects, UserHooks,
+            is_idempotent, is_read, operation,
             replay::{Recording, ReplayBody},
         },
+        http_options,
         service::{self, ResponseFuture, ServiceCall},
     },
 };
@@ -36,6 +38,7 @@ use tower_service::Service;
 #[must_use]
 pub struct RetryLayer<Bodies = Cloned> {
     retrier: Arc<Retrier>,
+    hooks: UserHooks,
     bodies: Bodies,
 }
 
@@ -53,19 +56,19 @@ pub struct Buffered {
 impl RetryLayer {
     /// A layer with a budget for each destination.
     pub fn new() -> Self {
-        Self { retrier: Arc::default(), bodies: Cloned }
+        Self { retrier: Arc::default(), hooks: UserHooks::default(), bodies: Cloned }
     }
 
     /// Takes bodies of any type, streams included. The service inside must take a [`ReplayBody`].
     pub fn buffering(self) -> RetryLayer<Buffered> {
         let bodies = Buffered { max_replay_bytes: DEFAULT_MAX_REPLAY };
-        RetryLayer { retrier: self.retrier, bodies }
+        RetryLayer { retrier: self.retrier, hooks: self.hooks, bodies }
     }
 }
 
 impl RetryLayer<Buffered> {
-    /// Keeps at most this much of a streaming body for sending again; a longer stream is sent once.
-    /// The default is 1 MiB.
+    /// Keeps a streaming body for sending again, up to the chunk that passes this size. A longer
+    /// stream is sent once. The default is 1 MiB.
     pub fn max_replay_bytes(mut self, most: usize) -> Self {
         self.bodies.max_replay_bytes = most;
         self
@@ -74,7 +77,7 @@ impl RetryLayer<Buffered> {
 
 impl<Bodies> RetryLayer<Bodies> {
     common_options!();
-    hedging_options!();
+    http_options!();
 }
 
 impl Default for RetryLayer {
@@ -115,11 +118,12 @@ where
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
         let (parts, body) = request.into_parts();
-        let call = HttpCall::new(&parts, None);
-        let request = Request::from_parts(parts, body.clone());
-        let remake =
-            move |call: &HttpCall<R>, _| Request::from_parts(call.head.clone(), body.clone());
-        service::send(Arc::clone(&self.layer.retrier), call, &mut self.inner, request, remake)
+        let call = HttpCall::new(&parts, None, &self.layer.hooks);
+        let (retrier, request) =
+            (Arc::clone(&self.layer.retrier), Request::from_parts(parts, body.clone()));
+        service::send(retrier, call, &mut self.inner, request, move |call, attempt| {
+            call.remake(attempt, body.clone())
+        })
     }
 }
 
@@ -140,12 +144,14 @@ where
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
         let (parts, body) = request.into_parts();
-        let body = Arc::new(Recording::new(body, self.layer.bodies.max_replay_bytes));
-        let call = HttpCall::new(&parts, Some(Arc::clone(&body)));
-        let request = Request::from_parts(parts, body.play());
-        let remake =
-            move |call: &HttpCall<R>, _| Request::from_parts(call.head.clone(), body.play());
-        service::send(Arc::clone(&self.layer.retrier), call, &mut self.inner, request, remake)
+        let body =
+            Arc::new(Recording::new(body, &parts.headers, self.layer.bodies.max_replay_bytes));
+        let call = HttpCall::new(&parts, Some(Arc::clone(&body)), &self.layer.hooks);
+        let (retrier, request) =
+            (Arc::clone(&self.layer.retrier), Request::from_parts(parts, body.play()));
+        service::send(retrier, call, &mut self.inner, request, move |call, attempt| {
+            call.remake(attempt, body.play())
+        })
     }
 }
 
@@ -155,14 +161,29 @@ struct HttpCall<R> {
     stream: Option<Arc<Recording>>,
     is_idempotent: bool,
     redirects: Redirects,
+    exchange: Exchange,
     response_body: PhantomData<fn() -> R>,
 }
 
 impl<R> HttpCall<R> {
-    fn new(head: &Parts, stream: Option<Arc<Recording>>) -> Self {
+    fn new(head: &Parts, stream: Option<Arc<Recording>>, hooks: &UserHooks) -> Self {
         let is_idempotent = is_idempotent(&head.method, &head.headers, &head.extensions);
         let redirects = Redirects::new(is_idempotent);
-        Self { head: head.clone(), stream, is_idempotent, redirects, response_body: PhantomData }
+        let (head, exchange) = (head.clone(), Exchange::new(hooks));
+        Self { head, stream, is_idempotent, redirects, exchange, response_body: PhantomData }
+    }
+
+    /// The request of a later attempt.
+    fn remake<'c, B: Send + 'c>(
+        &'c self,
+        attempt: Attempt,
+        body: B,
+    ) -> BoxFuture<'c, Result<Request<B>, BoxError>> {
+        Box::pin(async move {
+            let mut head = self.head.clone();
+            self.exchange.revise(attempt, &mut head.uri, &mut head.headers).await?;
+            Ok(Request::from_parts(head, body))
+        })
     }
 }
 
@@ -176,13 +197,8 @@ impl<R> adapter::Request for HttpCall<R> {
     }
 
     fn failure(&self, outcome: &Self::Outcome) -> Option<impl Classify> {
-        let failure = match outcome {
-            Ok(response) => {
-                HttpFailure::Status(StatusError::of(response.status(), response.headers())?)
-            }
-            Err(error) => HttpFailure::Error(&**error),
-        };
-        Some(failure.witnessed(&self.redirects))
+        let outcome = outcome.as_ref().map(view).map_err(|error| &**error as _);
+        HttpFailure::of(outcome, &self.head.headers, &self.exchange, &self.redirects)
     }
 
     fn operation(&self) -> Operation<'_> {
@@ -207,9 +223,16 @@ impl<R> adapter::Request for HttpCall<R> {
 impl<R: 'static> ServiceCall for HttpCall<R> {
     fn wrap(
         &self,
-        _: Attempt,
+        attempt: Attempt,
         sending: impl Future<Output = Self::Outcome> + Send,
     ) -> impl Future<Output = Self::Outcome> + Send {
+        self.exchange.begin(attempt);
         self.redirects.watch(sending)
+    }
+
+    fn finish(&self, outcome: &mut Self::Outcome) {
+        if let Ok(response) = outcome {
+            response.extensions_mut().insert(self.exchange.attempts());
+        }
     }
 }

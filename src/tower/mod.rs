@@ -12,9 +12,14 @@
 //! }
 //! ```
 
+pub(crate) mod error_body;
 mod http;
 mod operation;
 
 pub use self::http::{Buffered, Cloned, Retry, RetryLayer};
-pub use crate::shared::{http::replay::ReplayBody, service::ResponseFuture};
+pub use crate::shared::{
+    http::{peek::PeekedBody, replay::ReplayBody},
+    service::ResponseFuture,
+};
+pub use error_body::{ErrorBodyLayer, ErrorBodyService};
 pub use operation::{OperationLayer, OperationService};

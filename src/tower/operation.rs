@@ -101,7 +101,9 @@ where
     fn call(&mut self, request: R) -> Self::Future {
         let OperationLayer { retrier, describe } = self.layer.clone();
         let call = DescribedCall { request: request.clone(), describe, outcome: PhantomData };
-        service::send(retrier, call, &mut self.inner, request, |call, _| call.request.clone())
+        service::send(retrier, call, &mut self.inner, request, |call, _| {
+            Box::pin(std::future::ready(Ok(call.request.clone())))
+        })
     }
 }
 

@@ -5,7 +5,7 @@ use super::{
     budgets::{Budgets, SharedBudget},
 };
 use crate::{
-    Budget, Classify, Event, Prop, Properties, Value,
+    Budget, Classify, Event, NamedPolicy, Policy, Prop, Properties, Value,
     drive::{self, Retrying},
     operation::{Managed, ManagedCall, Particulars},
     rules::target::host_and_port,
@@ -28,6 +28,8 @@ type SharedObserver = Arc<dyn Fn(&Event) + Send + Sync>;
 #[must_use]
 pub struct Retrier {
     budgets: Budgets,
+    default: Option<NamedPolicy>,
+    assume_idempotent: bool,
     max_hint: Option<Duration>,
     ignore_hints: bool,
     properties: Properties,
@@ -47,6 +49,8 @@ impl Retrier {
     pub fn new() -> Self {
         Self {
             budgets: Budgets::per_destination(None),
+            default: None,
+            assume_idempotent: false,
             max_hint: None,
             ignore_hints: false,
             properties: Properties::new(),
@@ -54,6 +58,22 @@ impl Retrier {
             #[cfg(feature = "hedge")]
             hedges: None,
         }
+    }
+
+    /// Follows `policy` where no rule and no `#[retry]` applies, in place of the built-in default.
+    ///
+    /// # Panics
+    ///
+    /// If the policy is invalid, which a literal or a parsed one never is.
+    #[track_caller]
+    pub fn with_policy(self, policy: impl Borrow<Policy>) -> Self {
+        policy.borrow().expect_valid();
+        Self { default: Some(NamedPolicy::named("default", policy.borrow().clone())), ..self }
+    }
+
+    /// Declares that every call is [idempotent](crate::Operation::idempotent), whatever it says.
+    pub fn assume_idempotent(self) -> Self {
+        Self { assume_idempotent: true, ..self }
     }
 
     /// Gives each destination a hard cap, `Budget::new(ratio, burst)`, in place of an adaptive budget.
@@ -176,6 +196,7 @@ impl Default for Retrier {
 impl fmt::Debug for Retrier {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Retrier")
+            .field("assume_idempotent", &self.assume_idempotent)
             .field("budgets", &self.budgets)
             .field("max_hint", &self.max_hint)
             .field("ignore_hints", &self.ignore_hints)
@@ -211,6 +232,8 @@ impl<R: Request> ManagedCall<R::Outcome> for Sending<'_, R> {
         for (name, value) in properties.iter() {
             particulars.properties.set(name, value.borrowed());
         }
+        particulars.default = self.retrier.default.as_ref();
+        particulars.is_idempotent |= self.retrier.assume_idempotent;
         particulars.options.max_hint = max_hint.or(particulars.options.max_hint);
         particulars.options.ignore_hints |= ignore_hints;
         if let Some(observer) = observer {

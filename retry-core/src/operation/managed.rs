@@ -111,7 +111,9 @@ impl<D> Managed<D> {
     {
         self.0.with_particulars(|particulars| {
             let subject = &particulars.subject(failure);
-            let choice = with_rules(|rules| rules.choose(subject).map(Option::<&_>::cloned));
+            let choice = with_rules(|rules| {
+                rules.choose(subject, particulars.default).map(Option::<&_>::cloned)
+            });
             let rule = choice.as_ref().ok().and_then(Option::as_ref);
             let policy = match &choice {
                 Ok(Some(rule)) => particulars.may_repeat(failure).map(|()| rule.strategy()),

@@ -5,7 +5,7 @@ mod managed;
 pub(crate) use managed::{Managed, ManagedCall};
 
 use crate::{
-    Budget, Classify, Event, Prop, Properties, Reason, Value,
+    Budget, Classify, Event, NamedPolicy, Prop, Properties, Reason, Value,
     drive::{self, Funding, Retrying, Unbudgeted, WithBudget},
     engine::Options,
     model::{Builtin, CallName},
@@ -57,8 +57,10 @@ pub struct Operation<'a, B = Unbudgeted> {
 pub(crate) struct Particulars<'a> {
     verb: Cow<'a, str>,
     uri: Cow<'a, str>,
-    is_idempotent: bool,
+    pub is_idempotent: bool,
     is_body_replayable: bool,
+    /// What to follow if no rule matches, in place of the built-in default.
+    pub default: Option<&'a NamedPolicy>,
     pub properties: Properties,
     pub options: Options,
     pub observer: Option<Observer<'a>>,
@@ -74,6 +76,7 @@ impl<'a> Operation<'a> {
             uri: uri.into(),
             is_idempotent: false,
             is_body_replayable: true,
+            default: None,
             properties: Properties::new(),
             options: Options::NONE,
             observer: None,

@@ -91,10 +91,15 @@ impl Rules {
         Ok(self.first_match(&subject, |_, _| true)?.cloned())
     }
 
-    /// The rule that a managed operation follows, or `None` if none takes the failure.
-    pub fn choose(&self, subject: &Situation<'_>) -> Result<Option<&NamedPolicy>, Mismatch> {
+    /// The rule that a managed operation follows, or `None` if none takes the failure. A client's
+    /// `own_default` stands in for the built-in one.
+    pub fn choose<'r>(
+        &'r self,
+        subject: &Situation<'_>,
+        own_default: Option<&'r NamedPolicy>,
+    ) -> Result<Option<&'r NamedPolicy>, Mismatch> {
         let counts = |rule: &NamedPolicy, has_last_word| has_last_word || is_offered(rule, subject);
-        let rule = self.first_match(subject, counts)?.unwrap_or(&DEFAULT);
+        let rule = self.first_match(subject, counts)?.or(own_default).unwrap_or(&DEFAULT);
         Ok(is_offered(rule, subject).then_some(rule))
     }
 

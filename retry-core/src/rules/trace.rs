@@ -44,7 +44,7 @@ impl Registry {
             let all = rules.policies();
             let reason = |rule: &NamedPolicy| Some((rule.clone(), passed_over(rule, &subject)?));
             let passed_over: Vec<_> = all.iter().map_while(reason).collect();
-            let choice = rules.choose(&subject).map(Option::<&_>::cloned);
+            let choice = rules.choose(&subject, None).map(Option::<&_>::cloned);
             Trace {
                 is_default: passed_over.len() == all.len() && matches!(choice, Ok(Some(_))),
                 passed_over,

@@ -38,6 +38,12 @@ impl Redirects {
         self.ruled_out.load(Relaxed)
     }
 
+    /// Notes direct evidence of a redirect, which holds even if the sign above should ever fail.
+    #[cfg(feature = "reqwest")]
+    pub fn note_followed(&self) {
+        self.ruled_out.store(false, Relaxed);
+    }
+
     /// Runs `attempt`, and notes if it ever wakes its own task before returning `Pending`.
     pub async fn watch<F: Future>(&self, attempt: F) -> F::Output {
         let mut attempt = pin!(attempt);

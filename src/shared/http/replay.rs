@@ -6,7 +6,7 @@
 use super::BoxError;
 use crate::shared::lock;
 use bytes::{Buf, Bytes};
-use http::HeaderMap;
+use http::{HeaderMap, header::CONTENT_TYPE};
 use http_body::{Body, Frame, SizeHint};
 use http_body_util::{BodyExt, combinators::UnsyncBoxBody};
 use std::{
@@ -31,11 +31,14 @@ pub(crate) struct Recording {
 struct Tape {
     source: UnsyncBoxBody<Bytes, BoxError>,
     pieces: Vec<Piece>,
-    /// The bytes that may still be recorded.
-    room: usize,
-    /// Whether `pieces` is all that the source has given, and will be kept.
-    is_recording: bool,
+    /// The bytes that may still be recorded. `None` once the limit is passed.
+    room: Option<usize>,
+    /// Whether `pieces` is all that the source has given.
+    is_whole: bool,
     has_ended: bool,
+    /// Set while reading what a multipart form has ready. A part that is in memory comes as one
+    /// frame just after its headers, and costs nothing more to keep.
+    spares_parts: bool,
     /// What the source failed with before any attempt read it.
     error: Option<BoxError>,
     /// The one attempt that may read from the source.
@@ -69,19 +72,17 @@ impl Piece {
 
 impl Tape {
     fn is_complete(&self) -> bool {
-        self.is_recording && self.has_ended
+        self.is_whole && self.has_ended
     }
 
     fn pull(&mut self, cx: &mut Context<'_>) -> Poll<NextFrame> {
         let next = ready!(Pin::new(&mut self.source).poll_frame(cx));
         match &next {
             None => self.has_ended = true,
-            Some(Err(_)) => self.is_recording = false,
+            Some(Err(_)) => (self.room, self.is_whole) = (None, false),
             Some(Ok(frame)) => {
                 self.has_ended = self.source.is_end_stream();
-                if self.is_recording {
-                    self.record(frame);
-                }
+                self.record(frame);
             }
         }
         Poll::Ready(next)
@@ -89,18 +90,22 @@ impl Tape {
 
     /// The frame that passes the limit is kept too, since no attempt may have read it yet.
     fn record(&mut self, frame: &Frame<Bytes>) {
+        let Some(room) = self.room else {
+            self.is_whole = false;
+            return;
+        };
+        let follows_headers =
+            |piece: &Piece| matches!(piece, Piece::Data(it) if it.ends_with(b"\r\n\r\n"));
+        let is_free = self.spares_parts && self.pieces.last().is_some_and(follows_headers);
+        let cost = frame.data_ref().filter(|_| !is_free).map_or(0, Bytes::len);
         self.pieces.push(Piece::of(frame));
-        match self.room.checked_sub(frame.data_ref().map_or(0, Bytes::len)) {
-            Some(room) if self.pieces.len() < MAX_PIECES => self.room = room,
-            // A body that was one buffer all along costs nothing to keep.
-            _ => self.is_recording = self.has_ended && self.pieces.len() == 1,
-        }
+        self.room = room.checked_sub(cost).filter(|_| self.pieces.len() < MAX_PIECES);
     }
 }
 
 impl Recording {
     /// Starts with whatever `body` has ready, which is all of a body that is in memory.
-    pub fn new<B>(body: B, max_bytes: usize) -> Self
+    pub fn new<B>(body: B, headers: &HeaderMap, max_bytes: usize) -> Self
     where
         B: Body<Error: Into<BoxError>> + Send + 'static,
     {
@@ -110,20 +115,24 @@ impl Recording {
         let mut tape = Tape {
             source: source.boxed_unsync(),
             pieces: Vec::new(),
-            room: max_bytes,
-            is_recording: true,
+            room: Some(max_bytes),
+            is_whole: true,
+            spares_parts: headers
+                .get(CONTENT_TYPE)
+                .is_some_and(|it| it.as_bytes().starts_with(b"multipart/")),
             has_ended,
             error: None,
             latest: 0,
             is_paused: false,
             waiting: None,
         };
-        while tape.is_recording && !tape.has_ended {
+        while tape.room.is_some() && !tape.has_ended {
             match tape.pull(&mut Context::from_waker(Waker::noop())) {
                 Poll::Ready(next) => tape.error = next.and_then(Result::err),
                 Poll::Pending => break,
             }
         }
+        tape.spares_parts = false;
         Self { tape: Arc::new(Mutex::new(tape)), size }
     }
 
@@ -137,7 +146,7 @@ impl Recording {
     /// so that the answer stays true.
     pub fn reserve_replay(&self) -> bool {
         let mut tape = lock(&self.tape);
-        tape.is_paused = tape.is_recording;
+        tape.is_paused = tape.is_whole;
         tape.is_paused
     }
 
@@ -163,7 +172,7 @@ impl Recording {
 
 impl Drop for Recording {
     fn drop(&mut self) {
-        self.release(|tape| tape.is_recording &= tape.has_ended);
+        self.release(|tape| tape.room = None);
     }
 }
 
@@ -191,7 +200,7 @@ impl ReplayBody {
             self.position += 1;
             return Poll::Ready(Some(Ok(piece.frame())));
         }
-        if !tape.is_recording {
+        if !tape.is_whole {
             tape.pieces = Vec::new();
         }
         if tape.has_ended || tape.error.is_some() {
@@ -222,7 +231,7 @@ impl Body for ReplayBody {
 
     fn is_end_stream(&self) -> bool {
         let tape = lock(&self.tape);
-        let has_read_all = self.attempt == tape.latest || tape.is_recording;
+        let has_read_all = self.attempt == tape.latest || tape.is_whole;
         tape.has_ended && has_read_all && self.position >= tape.pieces.len()
     }
 

@@ -17,6 +17,7 @@ pub struct Reply {
     /// `None` never answers.
     status: Option<u16>,
     headers: Vec<(&'static str, String)>,
+    body: Option<String>,
     delay: Duration,
 }
 
@@ -35,6 +36,11 @@ impl Reply {
     pub fn with(mut self, name: &'static str, value: impl Into<String>) -> Self {
         self.headers.push((name, value.into()));
         self
+    }
+
+    /// Gives it another body.
+    pub fn saying(self, body: impl Into<String>) -> Self {
+        Self { body: Some(body.into()), ..self }
     }
 
     /// Answers only after this many milliseconds.
@@ -110,6 +116,8 @@ impl Server {
         for (name, value) in &reply.headers {
             response = response.header(*name, value);
         }
-        Ok(response.body(format!("reply {place}").into()).unwrap())
+        Ok(response
+            .body(reply.body.clone().unwrap_or_else(|| format!("reply {place}")).into())
+            .unwrap())
     }
 }

@@ -1,5 +1,6 @@
 //! Scripted servers on loopback, for the adapters' tests and examples.
 
+pub mod files;
 pub mod grpc;
 pub mod http;
 pub mod raw;

@@ -6,13 +6,19 @@ use futures_util::stream;
 use http::{HeaderMap, Request, Response};
 use http_body::{Body as _, Frame};
 use http_body_util::{BodyExt, Full, StreamBody};
-use reqwest::Body;
+use reqwest::{
+    Body,
+    multipart::{Form, Part},
+};
 use semantic_retry::{
     Reason,
     reqwest::RetryMiddleware,
     tower::{ReplayBody, RetryLayer},
 };
-use semantic_retry_adapter_tests::http::{Server, reply};
+use semantic_retry_adapter_tests::{
+    http::{Server, reply},
+    refusing,
+};
 use std::{
     convert::Infallible,
     io,
@@ -46,7 +52,7 @@ async fn a_stream_up_to_the_limit_is_replayed() {
 
 #[tokio::test]
 async fn a_longer_stream_is_sent_once_and_whole() {
-    for limit in [0, 5, 9] {
+    for limit in [0, 5, 6] {
         for body in ten_bytes() {
             let sent_once = (vec!["0123456789".into()], Some(Reason::BodyNotReplayable));
             assert_eq!(upload(limit, body).await, sent_once);
@@ -62,7 +68,38 @@ async fn a_body_in_memory_is_replayed_whatever_its_size() {
     }
 }
 
-/// Short requests are copied in place, longer ones to the heap, and long bodies are shared.
+#[tokio::test]
+async fn a_form_in_memory_is_replayed_whatever_its_size_and_a_streamed_part_is_not() {
+    let send = async |parts: [Part; 2]| {
+        let server = Server::start([reply(503), reply(200)]).await;
+        let form = parts.into_iter().fold(Form::new(), |form, part| form.part("file", part));
+        let request = plain_client().put(server.url("/")).multipart(form).build().unwrap();
+        quickly(client(RetryMiddleware::new()).execute(request)).await.unwrap();
+        let seen = server.seen.all();
+        assert!(seen.iter().all(|it| it.body.len() > 4 << 20 && it.body == seen[0].body));
+        seen.len()
+    };
+    let in_memory = || Part::bytes(vec![7; 2 << 20]);
+    assert_eq!(send([in_memory(), in_memory()]).await, 2);
+    let generated = StreamBody::new(stream::iter((0..32).map(|_| data(vec![7; 64 << 10]))));
+    assert_eq!(send([in_memory(), Part::stream(Body::wrap(generated))]).await, 1);
+}
+
+#[tokio::test]
+async fn a_long_stream_that_no_attempt_has_read_is_retried() {
+    let ((_socket, refused), server) = (refusing(), Server::start([reply(200)]).await);
+    let url = server.url("/");
+    let client =
+        client(RetryMiddleware::new().max_replay_bytes(0).before_retry(move |mut next| {
+            next.uri = url.parse().unwrap();
+            async { Ok(next) }
+        }));
+    for body in ten_bytes() {
+        quickly(client.post(format!("http://{refused}/")).body(body).send()).await.unwrap();
+    }
+    assert_eq!(Vec::from_iter(server.seen.all().into_iter().map(|it| it.body)), ["0123456789"; 2]);
+}
+
 #[tokio::test]
 async fn requests_of_every_short_length_are_replayed() {
     let server = Server::start([reply(503)]).await;

@@ -188,12 +188,11 @@ async fn nothing_is_retried_after_response_headers() {
 }
 
 #[tokio::test]
-async fn a_message_past_the_limit_is_sent_once() {
+async fn a_single_message_is_replayed_whatever_its_size() {
     let server = Server::start([Fail(Code::Unavailable), Serving]).await;
-    let (mut client, events) = idempotent(&server.endpoint);
-    quickly(client.check(about(&"x".repeat(1 << 20)))).await.unwrap_err();
-    assert_eq!(server.seen.all()[0].1.len(), 1 << 20);
-    assert_eq!(events.reason(), Reason::BodyNotReplayable);
+    let (mut client, _) = idempotent(&server.endpoint);
+    quickly(client.check(about(&"x".repeat(2 << 20)))).await.unwrap();
+    assert_eq!(Vec::from_iter(server.seen.all().iter().map(|seen| seen.1.len())), [2 << 20; 2]);
 }
 
 #[tokio::test]
