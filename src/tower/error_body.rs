@@ -34,7 +34,8 @@ pub struct ErrorBodyLayer {
 }
 
 impl ErrorBodyLayer {
-    /// Shows up to `most` bytes where the status is 400 or more, and waits up to 2 s for them.
+    /// Shows up to `most` bytes where the status is 400 or more, and waits up to 2 s for them,
+    /// on a timer of the Tokio runtime that it must run in.
     pub fn new(most: usize) -> Self {
         Self { most }
     }

@@ -49,15 +49,18 @@ pub trait SendResumable {
 
 impl SendResumable for RequestBuilder {
     async fn send_resumable(mut self) -> reqwest_middleware::Result<Response> {
-        let extensions = std::mem::take(self.extensions());
+        let mut extensions = std::mem::take(self.extensions());
         let (client, request) = self.build_split();
         let mut request = request?;
+        if request.method() != Method::GET {
+            return client.execute_with_extensions(request, &mut extensions).await;
+        }
         // A body that the client decompresses cannot be resumed.
         request
             .headers_mut()
             .entry(ACCEPT_ENCODING)
             .or_insert(HeaderValue::from_static("identity"));
-        let copy = request.try_clone().filter(|it| it.method() == Method::GET);
+        let copy = request.try_clone();
         let sender = Sender { client, extensions };
         let response = sender.send(request, None).await?;
 
@@ -103,12 +106,13 @@ struct Download {
     request: Request,
     scope: Scope,
     remainder: Remainder,
-    /// That of the latest response.
+    /// The body of the latest response.
     body: reqwest::Body,
 }
 
 impl Download {
     async fn next_chunk(&mut self) -> Result<Option<Bytes>, BoxError> {
+        // Two breaks with no byte between them end the download, so that this loop cannot spin.
         let mut has_just_resumed = false;
         loop {
             let cause = match self.body.frame().await {
@@ -138,10 +142,13 @@ impl Download {
     }
 
     async fn resume(&mut self, cause: Error) -> Result<reqwest::Body, BoxError> {
-        let mut request = self.request.try_clone().expect("it is a clone itself");
+        let mut request = self.request.try_clone().expect("its body was cloned once before");
         self.remainder.ask(request.headers_mut());
-        let response =
-            self.scope.attach(self.sender.send(request, Some(cause))).await?.check_status()?;
+        let response = self.scope.attach(self.sender.send(request, Some(cause))).await?;
+        if matches!(response.status().as_u16(), 412 | 416) {
+            return Err(broken_off("the resource has changed").into());
+        }
+        let response = response.check_status()?;
         match self.remainder.objection_to(&response) {
             Some(why) => Err(broken_off(why).into()),
             None => Ok(response.into()),

@@ -6,7 +6,7 @@ use http::{
         CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_RANGE, DATE, ETAG, IF_RANGE, LAST_MODIFIED, RANGE,
     },
 };
-use reqwest::Response;
+use reqwest::{Response, Url};
 use std::{ops::Range, time::Duration};
 
 /// A date names one version only if the resource had stopped changing when it was sent. This much
@@ -21,7 +21,7 @@ pub(super) struct Remainder {
     validator: (HeaderName, HeaderValue),
     encoding: Option<HeaderValue>,
     /// After any redirects. A validator tells versions of one resource apart, and not two resources.
-    path: String,
+    url: Url,
 }
 
 impl Remainder {
@@ -40,7 +40,7 @@ impl Remainder {
             total,
             validator: strong_validator(headers)?,
             encoding: headers.get(CONTENT_ENCODING).cloned(),
-            path: response.url().path().to_owned(),
+            url: response.url().clone(),
         })
     }
 
@@ -56,7 +56,7 @@ impl Remainder {
         let (headers, (name, version)) = (response.headers(), &self.validator);
         // A 206 must repeat an `ETag`, and may leave a date out.
         let is_same = headers.get(name).map_or(name != ETAG, |it| it == version);
-        if !is_same || response.url().path() != self.path {
+        if !is_same || *response.url() != self.url {
             return Some("the resource has changed");
         }
         if response.status() != StatusCode::PARTIAL_CONTENT {

@@ -2,11 +2,14 @@
 
 use super::{NextAttempt, ResponseView, UserHooks};
 use crate::{Classify, Permanent, Value, adapter::Attempt, shared::lock};
-use http::{HeaderMap, StatusCode, Uri};
+use http::{
+    HeaderMap, StatusCode, Uri,
+    header::{AUTHORIZATION, COOKIE, PROXY_AUTHORIZATION},
+};
 use std::{
     sync::{
         Mutex,
-        atomic::{AtomicU16, AtomicU32, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU16, AtomicU32, Ordering::Relaxed},
     },
     time::Duration,
 };
@@ -20,6 +23,8 @@ pub struct Attempts(pub u32);
 pub(crate) struct Exchange {
     hooks: UserHooks,
     attempts: AtomicU32,
+    /// Whether a failed attempt may still be running on the server.
+    pub(super) may_be_running: AtomicBool,
     /// 0 if there is none.
     last_status: AtomicU16,
     /// What the `before_retry` hook last gave.
@@ -28,8 +33,8 @@ pub(crate) struct Exchange {
 
 impl Exchange {
     pub fn new(hooks: &UserHooks) -> Self {
-        let (attempts, last_status, revised) = Default::default();
-        Self { hooks: hooks.clone(), attempts, last_status, revised }
+        let (attempts, may_be_running, last_status, revised) = Default::default();
+        Self { hooks: hooks.clone(), attempts, may_be_running, last_status, revised }
     }
 
     pub fn begin(&self, attempt: Attempt) {
@@ -74,10 +79,17 @@ impl Exchange {
         let next = NextAttempt {
             number: attempt.number(),
             last_status: StatusCode::from_u16(self.last_status.load(Relaxed)).ok(),
-            uri: std::mem::take(uri),
-            headers: std::mem::take(headers),
+            uri: uri.clone(),
+            headers: headers.clone(),
         };
-        let next = hook(next).await.map_err(Permanent::new)?;
+        let mut next = hook(next).await.map_err(Permanent::new)?;
+        if (next.uri.scheme(), next.uri.authority()) != (uri.scheme(), uri.authority()) {
+            for name in [AUTHORIZATION, COOKIE, PROXY_AUTHORIZATION] {
+                if next.headers.get(&name) == headers.get(&name) {
+                    next.headers.remove(name);
+                }
+            }
+        }
         *lock(&self.revised) = Some(Box::new(next.clone()));
         (*uri, *headers) = (next.uri, next.headers);
         Ok(())

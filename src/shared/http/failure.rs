@@ -3,7 +3,7 @@
 use super::{Exchange, IDEMPOTENCY_KEY, Redirects, ResponseView, exchange::Judged};
 use crate::{Classify, StatusError, Value, shared::Witnessed};
 use http::{HeaderMap, StatusCode};
-use std::{error::Error, time::Duration};
+use std::{error::Error, sync::atomic::Ordering::Relaxed, time::Duration};
 
 /// The server says with these that it did not act on the request (RFC 9110, 6585 and 8470).
 const TURNED_AWAY: [StatusCode; 4] = [
@@ -31,8 +31,8 @@ impl<'a> HttpFailure<'a> {
     ) -> Option<Witnessed<Judged<Self>>> {
         let of_status = |error: StatusError| {
             let is_running = error.status() == StatusCode::CONFLICT
-                && exchange.attempts().0 > 1
-                && request_headers.contains_key(&IDEMPOTENCY_KEY);
+                && exchange.may_be_running.load(Relaxed)
+                && request_headers.get(&IDEMPOTENCY_KEY).is_some_and(|key| !key.is_empty());
             if is_running { Self::StillRunning(error) } else { Self::Status(error) }
         };
         let own = match outcome {
@@ -40,6 +40,9 @@ impl<'a> HttpFailure<'a> {
             Err(error) => Some(Self::NoResponse(error)),
         };
         let failure = exchange.judge(outcome.ok(), own)?;
+        if !failure.had_no_effect() && !outcome.is_ok_and(|it| it.status.is_client_error()) {
+            exchange.may_be_running.store(true, Relaxed);
+        }
         // A server that redirected may have acted on the request, whatever the next one did.
         Some(Witnessed {
             had_no_effect: redirects.are_ruled_out() && failure.had_no_effect(),

@@ -6,7 +6,7 @@ use http::{HeaderMap, StatusCode, Uri};
 use std::{fmt, sync::Arc};
 
 /// A response, as a `classify` hook sees it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct ResponseView<'a> {
     /// Its status.
@@ -18,6 +18,13 @@ pub struct ResponseView<'a> {
     pub body: &'a [u8],
 }
 
+/// Leaves out the headers and the body, which can hold secrets.
+impl fmt::Debug for ResponseView<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ResponseView").field("status", &self.status).finish_non_exhaustive()
+    }
+}
+
 /// The attempt that is about to be made, as a `before_retry` hook sees and changes it.
 #[derive(Clone)]
 #[non_exhaustive]
@@ -27,6 +34,8 @@ pub struct NextAttempt {
     /// The status of the latest attempt that failed, unless that got no response.
     pub last_status: Option<StatusCode>,
     /// Where it goes. Rules, budgets and events go on seeing the first attempt's URI.
+    ///
+    /// Another server is not sent the `Authorization` or the cookies that the hook left unchanged.
     pub uri: Uri,
     /// Its headers.
     pub headers: HeaderMap,

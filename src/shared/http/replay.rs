@@ -19,7 +19,7 @@ use std::{
 /// Bounds a stream of tiny or empty frames.
 const MAX_PIECES: usize = 1 << 16;
 
-type NextFrame = Option<Result<Frame<Bytes>, BoxError>>;
+type NextPiece = Option<Result<Frame<Bytes>, BoxError>>;
 
 /// One request's body. Dropping it ends the recording, and lets the last attempt run on.
 pub(crate) struct Recording {
@@ -36,9 +36,9 @@ struct Tape {
     /// Whether `pieces` is all that the source has given.
     is_whole: bool,
     has_ended: bool,
-    /// Set while reading what a multipart form has ready. A part that is in memory comes as one
+    /// Whether this is a multipart form. A part that is in memory comes as one
     /// frame just after its headers, and costs nothing more to keep.
-    spares_parts: bool,
+    is_form: bool,
     /// What the source failed with before any attempt read it.
     error: Option<BoxError>,
     /// The one attempt that may read from the source.
@@ -75,7 +75,7 @@ impl Tape {
         self.is_whole && self.has_ended
     }
 
-    fn pull(&mut self, cx: &mut Context<'_>) -> Poll<NextFrame> {
+    fn pull(&mut self, cx: &mut Context<'_>) -> Poll<NextPiece> {
         let next = ready!(Pin::new(&mut self.source).poll_frame(cx));
         match &next {
             None => self.has_ended = true,
@@ -94,9 +94,8 @@ impl Tape {
             self.is_whole = false;
             return;
         };
-        let follows_headers =
-            |piece: &Piece| matches!(piece, Piece::Data(it) if it.ends_with(b"\r\n\r\n"));
-        let is_free = self.spares_parts && self.pieces.last().is_some_and(follows_headers);
+        let follows_headers = |piece: &Piece| matches!(piece, Piece::Data(it) if it.starts_with(b"Content-Disposition:") && it.ends_with(b"\r\n\r\n"));
+        let is_free = self.is_form && self.pieces.last().is_some_and(follows_headers);
         let cost = frame.data_ref().filter(|_| !is_free).map_or(0, Bytes::len);
         self.pieces.push(Piece::of(frame));
         self.room = room.checked_sub(cost).filter(|_| self.pieces.len() < MAX_PIECES);
@@ -117,7 +116,7 @@ impl Recording {
             pieces: Vec::new(),
             room: Some(max_bytes),
             is_whole: true,
-            spares_parts: headers
+            is_form: headers
                 .get(CONTENT_TYPE)
                 .is_some_and(|it| it.as_bytes().starts_with(b"multipart/")),
             has_ended,
@@ -132,7 +131,6 @@ impl Recording {
                 Poll::Pending => break,
             }
         }
-        tape.spares_parts = false;
         Self { tape: Arc::new(Mutex::new(tape)), size }
     }
 
@@ -188,7 +186,7 @@ pub struct ReplayBody {
 }
 
 impl ReplayBody {
-    fn next(&mut self, cx: &mut Context<'_>) -> Poll<NextFrame> {
+    fn next(&mut self, cx: &mut Context<'_>) -> Poll<NextPiece> {
         let mut tape = lock(&self.tape);
         // An error and not an end, so that half a body is never taken for a whole one.
         if self.attempt != tape.latest && !tape.is_complete() {
@@ -217,7 +215,7 @@ impl Body for ReplayBody {
     type Data = Bytes;
     type Error = BoxError;
 
-    fn poll_frame(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<NextFrame> {
+    fn poll_frame(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<NextPiece> {
         let next = ready!(self.next(cx));
         if let Some(data) = next.as_ref().and_then(|frame| frame.as_ref().ok()?.data_ref()) {
             let less = |bound: u64| bound.saturating_sub(data.len() as u64);

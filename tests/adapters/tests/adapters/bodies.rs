@@ -95,9 +95,12 @@ async fn a_long_stream_that_no_attempt_has_read_is_retried() {
             async { Ok(next) }
         }));
     for body in ten_bytes() {
-        quickly(client.post(format!("http://{refused}/")).body(body).send()).await.unwrap();
+        quickly(client.post(format!("http://{refused}/")).bearer_auth("secret").body(body).send())
+            .await
+            .unwrap();
     }
     assert_eq!(Vec::from_iter(server.seen.all().into_iter().map(|it| it.body)), ["0123456789"; 2]);
+    assert!(server.seen.all().iter().all(|it| !it.headers.contains_key("authorization")));
 }
 
 #[tokio::test]

@@ -220,6 +220,7 @@ async fn a_409_is_retried_only_after_an_earlier_attempt_with_the_same_key() {
     let script = [reply(504), reply(409), reply(200)];
     assert_eq!(status("idempotency-key", &script).await, 200);
     assert_eq!(status("idempotency-key", &script[1..]).await, 409);
+    assert_eq!(status("idempotency-key", &[reply(429), reply(409), reply(200)]).await, 409);
     assert_eq!(status("x-other", &script).await, 409);
 }
 
