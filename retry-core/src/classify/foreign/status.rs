@@ -5,7 +5,7 @@ use crate::{
     classify::{codes, error_type},
 };
 use http::{
-    HeaderMap, StatusCode,
+    HeaderMap, HeaderName, StatusCode,
     header::{DATE, RETRY_AFTER},
 };
 use std::{
@@ -14,7 +14,9 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-/// An HTTP status of 400 or more, with the wait that its `Retry-After` asks for.
+const RETRY_AFTER_MS: HeaderName = HeaderName::from_static("retry-after-ms");
+
+/// An HTTP status of 400 or more, with the wait that its `retry-after-ms` or `Retry-After` asks for.
 ///
 /// It supplies `status-code`, an `error-type` of `http-status` and the hint, also from inside a
 /// `Box<dyn Error>` or an `anyhow::Error`. It holds no URL.
@@ -47,16 +49,23 @@ impl StatusError {
     }
 }
 
-/// RFC 9110, 10.2.3: whole seconds, or a date. A date counts from the response's own `Date` where
-/// there is one, so that the two clocks need not agree.
+/// RFC 9110, 10.2.3: seconds, or a date. A date counts from the response's own `Date` where there
+/// is one, so that the two clocks need not agree. APIs that send `retry-after-ms` too give the exact
+/// wait there and a rounded one in `Retry-After`, so it comes first.
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let text = |name| Some(headers.get(name)?.to_str().ok()?.trim());
-    let value = text(RETRY_AFTER)?;
-    if !value.is_empty() && value.bytes().all(|byte| byte.is_ascii_digit()) {
-        return Some(value.parse().map_or(Duration::MAX, Duration::from_secs));
+    let millis = text(RETRY_AFTER_MS).and_then(decimal);
+    if let Some(seconds) = millis.map(|it| it / 1000.0).or_else(|| decimal(text(RETRY_AFTER)?)) {
+        return Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX));
     }
+    let value = text(RETRY_AFTER)?;
     let sent = text(DATE).and_then(|date| httpdate::parse_http_date(date).ok());
     httpdate::parse_http_date(value).ok()?.duration_since(sent.unwrap_or_else(now)).ok()
+}
+
+/// Digits with at most one point. `parse` alone would also take a sign, an exponent and `inf`.
+fn decimal(text: &str) -> Option<f64> {
+    text.parse().ok().filter(|_| text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.'))
 }
 
 fn now() -> SystemTime {

@@ -134,6 +134,20 @@ async fn retry_after_in_seconds_is_waited_for() {
 }
 
 #[tokio::test]
+async fn a_hint_may_have_a_fraction_or_be_in_milliseconds() {
+    for first in [
+        reply(429).with("retry-after", "1.5"),
+        reply(429).with("retry-after-ms", "1500"),
+        reply(429).with("retry-after-ms", "1500.25"),
+        reply(429).with("retry-after-ms", "1500").with("retry-after", "2"),
+        reply(429).with("retry-after-ms", "-1").with("retry-after", "1.5"),
+    ] {
+        let wait = wait_after(first.clone()).await;
+        assert!((1500..=1801).contains(&wait.as_millis()), "{first:?}: {wait:?}");
+    }
+}
+
+#[tokio::test]
 async fn retry_after_in_each_form_of_date_counts_from_the_servers_clock() {
     for date in [
         "Sun, 06 Nov 1994 08:49:37 GMT",
@@ -155,7 +169,7 @@ async fn a_date_counts_from_our_clock_if_the_server_gives_none() {
 
 #[tokio::test]
 async fn a_past_or_malformed_retry_after_leaves_the_policys_wait() {
-    for value in ["Sun, 06 Nov 1994 08:49:37 GMT", "0.5", "soon", "-3", "+3", ""] {
+    for value in ["Sun, 06 Nov 1994 08:49:37 GMT", "1.2.3", ".", "1e3", "inf", "soon", "-3", "+3", ""] {
         let wait = wait_after(reply(429).with("retry-after", value)).await;
         assert_eq!(wait, Duration::from_millis(10), "{value}");
     }
