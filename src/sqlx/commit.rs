@@ -2,14 +2,11 @@
 
 use super::{LostCommit, TransactionError};
 use sqlx::{
-    Executor, PgTransaction,
+    PgTransaction,
     postgres::{PgDatabaseError, PgSeverity},
 };
 
-pub(super) async fn commit(mut tx: PgTransaction<'_>) -> Result<(), TransactionError> {
-    // After a failed statement that the body ignored, COMMIT rolls back and reports success. Any
-    // other statement fails there. It also finds a dead connection while the outcome is still known.
-    tx.execute("SELECT").await?;
+pub(super) async fn commit(tx: PgTransaction<'_>) -> Result<(), TransactionError> {
     tx.commit().await.map_err(|error| {
         if is_refusal(&error) {
             error.into()
@@ -21,6 +18,7 @@ pub(super) async fn commit(mut tx: PgTransaction<'_>) -> Result<(), TransactionE
 
 /// Whether an error from `COMMIT` is the server's word that it rolled back. One that ends the
 /// session, or tells of trouble with a connection or in the server, can follow the commit.
+/// PgBouncer's errors are among those: it says 08P01 whether or not it had passed `COMMIT` on.
 fn is_refusal(error: &sqlx::Error) -> bool {
     const UNSURE: [&str; 5] = ["08", "40003", "57", "58", "XX"];
     let error = error.as_database_error().and_then(|it| it.try_downcast_ref::<PgDatabaseError>());

@@ -17,16 +17,19 @@
 //! ```
 
 mod commit;
+mod failure;
+mod read_only;
 
 pub use crate::sqlx_errors::{LostCommit, TransactionError};
 
 use crate::{
     Classify, Operation, Prop,
     adapter::{Request, Retrier},
-    shared::{BoxFuture, Witnessed, common_options, lock},
+    shared::{BoxFuture, common_options, lock},
 };
 use commit::commit;
-use sqlx::{PgPool, PgTransaction};
+use failure::Failure;
+use sqlx::{Executor, PgPool, PgTransaction};
 use std::{
     fmt,
     marker::PhantomData,
@@ -109,15 +112,12 @@ impl Transactions {
     #[expect(clippy::manual_async_fn)]
     fn run_attempts<T: Send, E: From<TransactionError> + Classify + Send>(
         &self,
-        attempts: impl MakeAttempt<Result<T, TransactionFailure<E>>> + Send + Sync,
+        attempts: impl MakeAttempt<Result<T, Failure<E>>> + Send + Sync,
     ) -> impl Future<Output = Result<T, E>> + Send {
         async move {
             let request = TransactionCall { on: self, outcome: PhantomData };
             let outcome = self.retrier.run_async(&request, |_| attempts.attempt()).await;
-            outcome.map_err(|failure| match failure {
-                TransactionFailure::Body { error, .. } => error,
-                TransactionFailure::Boundary(error) => error.into(),
-            })
+            outcome.map_err(Failure::into_error)
         }
     }
 }
@@ -132,38 +132,20 @@ impl fmt::Debug for Transactions {
     }
 }
 
-enum TransactionFailure<E> {
-    Body {
-        error: E,
-        lost_connection: bool,
-    },
-    /// `BEGIN` or `COMMIT` failed. The rules see the error before it becomes an `E`, which could hide what it is.
-    Boundary(TransactionError),
-}
-
 struct TransactionCall<'a, T, E> {
     on: &'a Transactions,
     outcome: PhantomData<fn() -> (T, E)>,
 }
 
 impl<T, E: Classify> Request for TransactionCall<'_, T, E> {
-    type Outcome = Result<T, TransactionFailure<E>>;
+    type Outcome = Result<T, Failure<E>>;
 
     fn destination(&self) -> &str {
         &self.on.destination
     }
 
     fn failure(&self, outcome: &Self::Outcome) -> Option<impl Classify> {
-        Some(match outcome.as_ref().err()? {
-            // A rollback does not undo what another dependency did before it failed.
-            TransactionFailure::Body { error, lost_connection } => Witnessed {
-                failure: error as &dyn Classify,
-                had_no_effect: *lost_connection || error.property("sql-state").is_some(),
-            },
-            TransactionFailure::Boundary(error) => {
-                Witnessed { failure: error as _, had_no_effect: !error.is_permanent() }
-            }
-        })
+        outcome.as_ref().err().map(Failure::for_rules)
     }
 
     fn operation(&self) -> Operation<'_> {
@@ -182,22 +164,34 @@ struct TransactionBody<'a, 'env, F> {
     env: PhantomData<&'env ()>,
 }
 
-impl<'env, T: Send, E: Send, F> MakeAttempt<Result<T, TransactionFailure<E>>>
+impl<'env, T: Send, E: Classify + Send, F> MakeAttempt<Result<T, Failure<E>>>
     for TransactionBody<'_, 'env, F>
 where
     F: for<'tx> FnMut(&'tx mut PgTransaction<'env>) -> BoxFuture<'tx, Result<T, E>> + Send,
 {
-    async fn attempt(&self) -> Result<T, TransactionFailure<E>> {
-        let begun = self.on.pool.begin_with(self.on.begin).await;
-        let mut tx = begun.map_err(|error| TransactionFailure::Boundary(error.into()))?;
+    async fn attempt(&self) -> Result<T, Failure<E>> {
+        let pool = &self.on.pool;
+        let begun = pool.begin_with(self.on.begin).await;
+        let mut tx = begun.map_err(|error| Failure::at_begin(error, pool))?;
         let body = lock(&self.body)(&mut tx);
-        match body.await {
-            Ok(value) => commit(tx).await.map(|()| value).map_err(TransactionFailure::Boundary),
-            // Awaited, so that the locks are free before the wait.
-            Err(error) => Err(TransactionFailure::Body {
-                error,
-                lost_connection: tx.rollback().await.is_err(),
-            }),
+        let value = match body.await {
+            Ok(value) => value,
+            Err(error) if read_only::is_refused_write(&error) => {
+                read_only::close_sessions(tx, pool).await;
+                return Err(Failure::in_body(error, true));
+            }
+            Err(error) => {
+                // Awaited, so that the locks are free before the wait.
+                let lost_session = tx.rollback().await.is_err();
+                return Err(Failure::in_body(error, lost_session));
+            }
+        };
+        // After a failed statement that the body ignored, COMMIT rolls back and reports success. Any
+        // other statement fails there. It also finds a dead connection while the outcome is still known.
+        if let Err(error) = tx.execute("SELECT").await {
+            let lost_session = tx.rollback().await.is_err();
+            return Err(Failure::before_commit(error, lost_session));
         }
+        commit(tx).await.map(|()| value).map_err(Failure::at_commit)
     }
 }

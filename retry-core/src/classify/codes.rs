@@ -19,10 +19,12 @@ pub(super) fn of_grpc_code(name: &str) -> &'static str {
 pub(super) fn of_sql_state(state: &str) -> &'static str {
     match state {
         _ if is_conflict(state) => "transient",
-        // No connection, too many, or a server that is stopping or starting.
-        "08000" | "08001" | "08003" | "08004" | "08006" | "53300" | "57P01" | "57P02" | "57P03" => {
-            "transient"
-        }
+        // No connection. 08P01 is PgBouncer's code for that, and 08S01 is MySQL's.
+        "08000" | "08001" | "08003" | "08004" | "08006" | "08P01" | "08S01" => "transient",
+        // Too many connections, or a server that is stopping or starting.
+        "53300" | "57P01" | "57P02" | "57P03" => "transient",
+        // The server ended a session that was idle, or in one transaction, for too long.
+        "25P03" | "25P04" | "57P05" => "transient",
         "28000" | "28P01" => "authentication",
         _ => "database",
     }

@@ -1,15 +1,49 @@
 //! sqlx's errors, and the error of a transaction.
 
+mod database;
+
 use crate::{
     Classify, Value,
-    classify::{Chain, codes, error_type, forward_classify, is_conflict},
+    classify::{Chain, error_type, forward_classify, is_conflict},
 };
-use sqlx::postgres::PgDatabaseError;
-use std::{borrow::Cow, error::Error, fmt, time::Duration};
+use std::{borrow::Cow, error::Error, fmt, io, time::Duration};
 
-/// SQLite's codes are shorter, and are not SQLSTATEs.
 fn sql_state(error: &sqlx::Error) -> Option<Cow<'_, str>> {
-    error.as_database_error()?.code().filter(|code| code.len() == 5)
+    database::sql_state(error.as_database_error()?)
+}
+
+/// The `error-type`, where it is not left to the error's source.
+fn own_error_type(error: &sqlx::Error) -> Option<&'static str> {
+    use sqlx::Error::*;
+    Some(match error {
+        Database(error) => database::error_type(&**error),
+        // A server removes its Unix socket while it restarts.
+        Io(error) if error.kind() == io::ErrorKind::NotFound && error.get_ref().is_none() => {
+            "transient"
+        }
+        Io(_) => return None,
+        Tls(error) if is_broken_handshake(&**error) => "transient",
+        // 0x45 starts an error message, which is how a server says that it cannot start a process.
+        Protocol(text) if text.contains("response from SSLRequest: 0x45") => "transient",
+        PoolTimedOut => "transient",
+        RowNotFound => "not-found",
+        Configuration(_) | InvalidArgument(_) => "validation",
+        _ => "other",
+    })
+}
+
+/// Whether the connection broke under native-tls. OpenSSL tells of a close only in words.
+fn is_broken_handshake(error: &(dyn Error + 'static)) -> bool {
+    Chain(error).property("error-type") == Some(Value::text("transient"))
+        || error.to_string().to_ascii_lowercase().contains("unexpected eof")
+}
+
+/// Whether a lost session can be the cause of `error`, which a broken constraint, say, cannot.
+fn may_be_lost_session(error: &sqlx::Error) -> bool {
+    match error {
+        sqlx::Error::Database(error) => database::ends_session(&**error),
+        _ => matches!(error, sqlx::Error::Io(_) | sqlx::Error::Tls(_) | sqlx::Error::Protocol(_)),
+    }
 }
 
 #[diagnostic::do_not_recommend]
@@ -18,18 +52,12 @@ impl Classify for sqlx::Error {
         let own = match (name, self) {
             ("sql-state", _) => sql_state(self).map(Value::from),
             ("db-type", Self::Database(error)) => {
-                error.try_downcast_ref::<PgDatabaseError>().map(|_| Value::text("postgres"))
+                database::postgres(&**error).map(|_| Value::text("postgres"))
             }
-            (_, Self::Io(error)) => return error.property(name),
-            (_, Self::Database(_)) => {
-                error_type(name, sql_state(self).as_deref().map_or("database", codes::of_sql_state))
-            }
-            (_, Self::PoolTimedOut) => error_type(name, "transient"),
-            (_, Self::RowNotFound) => error_type(name, "not-found"),
-            (_, Self::Configuration(_) | Self::InvalidArgument(_)) => {
-                error_type(name, "validation")
-            }
-            _ => error_type(name, "other"),
+            // For `Transactions`, which sees this error only through the closure's own type.
+            ("sql-session-error", _) => may_be_lost_session(self).then_some(Value::Boolean(true)),
+            ("error-type", _) => own_error_type(self).map(Value::text),
+            _ => None,
         };
         own.or_else(|| Chain(self.source()?).property(name))
     }

@@ -1,41 +1,48 @@
 //! Transactions, on the server that `DATABASE_URL` names. `.ci/postgres` starts one and runs these.
 
+mod errors;
+mod matrix;
+mod proxy;
+mod sessions;
+
 use crate::{
     budget::{GENEROUS, two_retries},
     classify::assert_says,
     support::*,
 };
+use proxy::{Fault, Moment, Proxy};
 use semantic_retry::{
     Classify, Policy, Properties, Reason, retry,
     sqlx::{TransactionError, Transactions},
 };
-use semantic_retry_adapter_tests::{Log, listen, refusing};
+use semantic_retry_adapter_tests::{Log, refusing};
 use sqlx::{
     AssertSqlSafe, Executor, PgPool,
-    postgres::{PgConnectOptions, PgPoolOptions, PgSslMode},
+    postgres::{PgConnectOptions, PgPoolOptions},
     query, query_scalar,
 };
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering::SeqCst},
-    },
-    time::Duration,
-};
-use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt},
-    net::TcpStream,
-    sync::Barrier,
-};
+use std::time::Duration;
+use tokio::sync::Barrier;
 
 const PATIENT: &str = "exponential(1ms).max_delay(50ms).with_full_jitter().max_retries(500)";
 const CONFLICT: &str = "DO $$ BEGIN RAISE serialization_failure; END $$";
 
+fn variable(name: &str) -> String {
+    std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set: run .ci/postgres"))
+}
+
+fn server() -> PgConnectOptions {
+    variable("DATABASE_URL").parse().unwrap()
+}
+
+/// The same server, through a PgBouncer that pools transactions.
+fn pgbouncer() -> PgConnectOptions {
+    variable("PGBOUNCER_URL").parse().unwrap()
+}
+
 /// A pool whose schema is new, and has four accounts of 100.
 async fn accounts(schema: &str) -> PgPool {
-    let url = std::env::var("DATABASE_URL").expect("DATABASE_URL names a throwaway server");
-    let options: PgConnectOptions = url.parse().unwrap();
-    let pool = PgPool::connect_with(options.options([("search_path", schema)])).await.unwrap();
+    let pool = PgPool::connect_with(server().options([("search_path", schema)])).await.unwrap();
     let setup = format!(
         "DROP SCHEMA IF EXISTS {schema} CASCADE; CREATE SCHEMA {schema};
          CREATE TABLE accounts (id int PRIMARY KEY, balance int NOT NULL);
@@ -206,47 +213,6 @@ async fn conflicts_do_not_empty_the_default_budget() {
     assert_eq!((events.last().attempt(), events.reason()), (121, Reason::Exhausted));
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Cut {
-    BeforeTheServerHasIt,
-    BeforeItsAnswer,
-}
-
-/// A pool that reaches the server through a proxy, which cuts the first connection to send `word`.
-async fn cutting(direct: &PgPool, word: &'static str, cut: Cut) -> PgPool {
-    let options = PgConnectOptions::clone(&direct.connect_options());
-    let upstream = (options.get_host().to_owned(), options.get_port());
-    let ((listener, address), has_cut) = (listen().await, Arc::new(AtomicBool::new(false)));
-    tokio::spawn(async move {
-        while let Ok((mut client, _)) = listener.accept().await {
-            let mut server = TcpStream::connect(upstream.clone()).await.unwrap();
-            let has_cut = Arc::clone(&has_cut);
-            tokio::spawn(async move {
-                let (mut up, mut down, mut is_cutting) = ([0; 8192], [0; 8192], false);
-                loop {
-                    tokio::select! {
-                        read = client.read(&mut up) => {
-                            let sent = &up[..read.ok().filter(|length| *length > 0)?];
-                            let has_word = String::from_utf8_lossy(sent).contains(word);
-                            is_cutting = has_word && !has_cut.swap(true, SeqCst);
-                            if is_cutting && cut == Cut::BeforeTheServerHasIt {
-                                return Some(());
-                            }
-                            server.write_all(sent).await.ok()?;
-                        }
-                        read = server.read(&mut down) => {
-                            let length = read.ok().filter(|length| *length > 0 && !is_cutting)?;
-                            client.write_all(&down[..length]).await.ok()?;
-                        }
-                    }
-                }
-            });
-        }
-    });
-    let proxied = options.host("127.0.0.1").port(address.port()).ssl_mode(PgSslMode::Disable);
-    PgPool::connect_lazy_with(proxied)
-}
-
 #[tokio::test]
 #[ignore = "needs PostgreSQL: run .ci/postgres"]
 async fn a_connection_cut_during_commit_commits_at_most_once() {
@@ -254,9 +220,11 @@ async fn a_connection_cut_during_commit_commits_at_most_once() {
     async fn pay(transactions: &Transactions) -> anyhow::Result<()> {
         Ok(deposit_and(transactions, "SELECT").await?)
     }
-    for (cut, balance) in [(Cut::BeforeTheServerHasIt, 100), (Cut::BeforeItsAnswer, 101)] {
+    for (moment, balance) in [(Moment::BeforeTheServerHasIt, 100), (Moment::BeforeItsAnswer, 101)] {
         let pool = accounts("cut_commit").await;
-        let (transactions, events) = observed(&cutting(&pool, "COMMIT", cut).await);
+        let (_proxy, proxied) =
+            Proxy::before(&pool.connect_options(), ("COMMIT", moment, Fault::Cut)).await;
+        let (transactions, events) = observed(&PgPool::connect_lazy_with(proxied));
         let eager = "immediate().only_when(error_type in [transient, permanent]).max_retries(5)";
         let error = under(eager, pay(&transactions)).await.unwrap_err();
         assert!(matches!(error.downcast_ref(), Some(TransactionError::OutcomeUnknown(_))));
@@ -275,7 +243,9 @@ async fn a_lost_commit_in_a_derived_error_stops_a_schedule_whatever_its_options(
     }
     for option in ["when", "any_error", "with_properties"] {
         let pool = accounts("cut_scheduled").await;
-        let transactions = Transactions::new(cutting(&pool, "COMMIT", Cut::BeforeItsAnswer).await);
+        let plan = ("COMMIT", Moment::BeforeItsAnswer, Fault::Cut);
+        let (_proxy, proxied) = Proxy::before(&pool.connect_options(), plan).await;
+        let transactions = Transactions::new(PgPool::connect_lazy_with(proxied));
         let pay = || async {
             let insert = "INSERT INTO accounts SELECT max(id) + 1, 0 FROM accounts";
             deposit_and(&transactions, insert).await.map_err(PaymentError::Database)
@@ -306,17 +276,6 @@ async fn a_session_that_is_ended_during_commit_is_an_unknown_outcome() {
     pool.execute(end_session).await.unwrap();
     let outcome = quickly(deposit_and(&Transactions::new(pool), "SELECT")).await;
     assert!(matches!(outcome, Err(TransactionError::OutcomeUnknown(_))), "{outcome:?}");
-}
-
-#[tokio::test]
-#[ignore = "needs PostgreSQL: run .ci/postgres"]
-async fn a_connection_cut_before_commit_runs_the_transaction_again() {
-    for word in ["BEGIN", "UPDATE", "SELECT"] {
-        let pool = accounts("cut_early").await;
-        let (transactions, events) = observed(&cutting(&pool, word, Cut::BeforeItsAnswer).await);
-        quickly(deposit_and(&transactions, "VALUES (1)")).await.unwrap();
-        assert_eq!((events.0.count(), balances(&pool).await[0]), (1, 101), "{word}");
-    }
 }
 
 /// A pool for an address that refuses.
