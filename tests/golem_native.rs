@@ -41,3 +41,11 @@ async fn a_rule_that_a_host_would_refuse_is_refused_before_the_code_runs() {
     let error = golem::with_async(&spread, async { unreachable!() }).await.unwrap_err();
     assert!(error.to_string().contains("no full jitter"));
 }
+
+#[test]
+fn a_limit_that_no_count_fits_is_refused() {
+    let endless = retry_policy!(named("spin", immediate().within(1s)));
+    let error = golem::with(&endless, || unreachable!()).unwrap_err().to_string();
+    assert!(error.starts_with("rule \"spin\": a Golem host needs a count for `within`"), "{error}");
+    assert!(error.contains("help: add `.max_retries(n)`"), "{error}");
+}

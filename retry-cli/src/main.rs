@@ -6,6 +6,7 @@ mod document;
 mod failure;
 mod files;
 mod format;
+mod golem;
 mod output;
 mod reach;
 mod store;
@@ -17,7 +18,7 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     let Arguments { location, format, command } = Arguments::parse();
-    match commands::run(command, location).and_then(|report| report.print(format)) {
+    match commands::run(command, location, format).and_then(|report| report.print(format)) {
         Ok(exit) => ExitCode::from(exit as u8),
         Err(failure) => {
             failure.messages.iter().for_each(output::error);

@@ -1,8 +1,8 @@
 //! The values, syntax and runtime behind [`semantic-retry`](https://docs.rs/semantic-retry), which
 //! re-exports what programs use. Depend on that crate.
 //!
-//! The modules `model`, `syntax`, `check` and `manifest` are the policy language, for the macros and
-//! the `retry-policy` command. They change with each release.
+//! The modules `model`, `syntax`, `check`, `for_golem` and `manifest` are the policy language, for
+//! the macros and the `retry-policy` command. They change with each release.
 //!
 //! The modules are layers, listed here from the bottom up. Each names only those before it.
 #![cfg_attr(docsrs, feature(doc_cfg))]
@@ -23,7 +23,11 @@ pub mod syntax;
 #[cfg(feature = "parse")]
 pub mod check;
 
-#[cfg(any(feature = "serde", feature = "manifest"))]
+#[cfg(feature = "parse")]
+#[cfg_attr(
+    not(any(feature = "serde", feature = "manifest")),
+    allow(dead_code, unused_imports, reason = "only `for_golem` is used")
+)]
 mod form;
 
 #[cfg(feature = "manifest")]
@@ -85,6 +89,8 @@ pub mod golem;
 pub use classify::StatusError;
 #[cfg(feature = "sqlx")]
 pub use classify::{LostCommit, TransactionError};
+#[cfg(feature = "parse")]
+pub use form::for_golem;
 #[cfg(feature = "manifest")]
 pub use manifest::LoadError;
 pub use model::{Fault, NamedPolicy, Policy, Predicate, Prop, Properties, Value, constant};

@@ -2,6 +2,10 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
+use semantic_retry_core::{
+    NamedPolicy, for_golem,
+    syntax::{Diagnostic, ast::Expr},
+};
 use std::{
     env, fs,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
@@ -11,6 +15,13 @@ use std::{
 pub fn only_there(krate: &TokenStream, statements: TokenStream) -> Option<TokenStream> {
     (cfg!(feature = "golem") && !statements.is_empty())
         .then(|| quote!(#krate::__private::on_golem! { #statements }))
+}
+
+/// Why a host cannot follow the policy that `text` spells and `tree` is, if it cannot.
+pub fn refusal(text: &str, tree: &Expr) -> Option<Diagnostic> {
+    let policy = cfg!(feature = "golem").then(|| text.parse().ok())??;
+    let refusal = for_golem::mend(&NamedPolicy::named("override", policy)).err()?;
+    Some(Diagnostic::new(tree.span, refusal.to_string(), refusal.help()))
 }
 
 /// `connect!()`, for the first expansion in a crate that depends on the SDK. One is enough for the

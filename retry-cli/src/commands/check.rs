@@ -3,6 +3,7 @@
 use crate::{
     arguments::{CheckArguments, Location, Target},
     failure::{CommandResult, Exit},
+    golem,
     output::{self, GREEN, Printout, RED, paint},
     reach::{self, Miss},
 };
@@ -21,6 +22,9 @@ pub fn check(location: &Location, options: &CheckArguments) -> CommandResult<Pri
     let dialect = options.target.map_or(Dialect::Any, |Target::Golem| Dialect::Golem);
     let manifest = read(Tier::Manifest, &location.manifest, dialect);
     let store = read(Tier::Store, &location.store, Dialect::Any);
+    if dialect == Dialect::Golem {
+        errors.extend(golem::errors(&manifest, environment));
+    }
 
     let mut warnings = [&manifest.warnings[..], &store.warnings].concat();
     if let Some(path) = location.store.as_ref().filter(|path| !path.exists()) {

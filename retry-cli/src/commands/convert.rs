@@ -1,9 +1,10 @@
 //! `convert`.
 
 use crate::{
-    arguments::Location,
+    arguments::{Format, Location},
     document::{self, Syntax},
     failure::{CommandResult, Exit},
+    golem,
     output::{self, Printout},
 };
 use semantic_retry_core::manifest::{
@@ -12,9 +13,15 @@ use semantic_retry_core::manifest::{
 use serde_json::json;
 use std::{io, path::Path};
 
-pub fn convert(location: &Location, input: Option<&str>) -> CommandResult<Printout> {
+pub fn convert(
+    location: &Location,
+    input: Option<&str>,
+    format: Format,
+) -> CommandResult<Printout> {
     let (origin, text) = match (input, &location.manifest) {
-        (None, Some(path)) => return file(location, Reader::new(Tier::Manifest).open(path)?),
+        (None, Some(path)) => {
+            return file(location, Reader::new(Tier::Manifest).open(path)?, format);
+        }
         (None, None) => {
             let help = "give a policy, a predicate, a rule or a file, or `-` to read stdin";
             return Err(Exit::Usage.because("there is nothing to convert", help));
@@ -30,9 +37,17 @@ pub fn convert(location: &Location, input: Option<&str>) -> CommandResult<Printo
         (Some(text), _) => ("input", text.into()),
     };
     if text.contains(RULES_KEY) || text.contains(HALTS_KEY) {
-        return file(location, Reader::new(Tier::Store).read(Path::new(origin), Some(&text))?);
+        return file(
+            location,
+            Reader::new(Tier::Store).read(Path::new(origin), Some(&text))?,
+            format,
+        );
     }
-    let (text, data) = match read_snippet(origin, &text)?.0 {
+    let mut snippet = read_snippet(origin, &text)?.0;
+    if format != Format::Text {
+        snippet = golem::mend_snippet(origin, snippet);
+    }
+    let (text, data) = match snippet {
         Snippet::Policy(policy) => (policy.to_string(), json!(policy)),
         Snippet::Predicate(predicate) => (predicate.to_string(), json!(predicate)),
         Snippet::Rule(rule) => (rule.to_string(), json!(rule)),
@@ -46,13 +61,16 @@ fn is_a_path(input: &str) -> bool {
 }
 
 /// As text, a file is YAML whose policies and predicates are in the text syntax.
-fn file(location: &Location, mut file: RuleFile) -> CommandResult<Printout> {
+fn file(location: &Location, mut file: RuleFile, format: Format) -> CommandResult<Printout> {
     if let Some(only) = &location.environment {
         file.environment(only)?;
         file.environments.retain(|name, _| name == only);
     }
     if !file.other_keys.is_empty() {
         output::note(format_args!("left out, as they hold no rules: {:?}", file.other_keys));
+    }
+    if format != Format::Text {
+        golem::mend_file(&mut file);
     }
     let text = output::yaml(&document::file(&file.environments, Syntax::Text))?;
     Ok(Printout::new(vec![text], document::file(&file.environments, Syntax::Golem)))

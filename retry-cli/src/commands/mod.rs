@@ -9,13 +9,13 @@ mod resolve;
 mod show;
 
 use crate::{
-    arguments::{Arguments, Command, Location, RuleName},
+    arguments::{Arguments, Command, Format, Location, RuleName},
     failure::{CommandResult, Exit},
     output::Printout,
 };
 use clap::CommandFactory;
 
-pub fn run(command: Command, location: Location) -> CommandResult<Printout> {
+pub fn run(command: Command, location: Location, format: Format) -> CommandResult<Printout> {
     let mut location = location.with_defaults();
     match command {
         Command::Halt { when, duration } => {
@@ -34,7 +34,7 @@ pub fn run(command: Command, location: Location) -> CommandResult<Printout> {
         }
         Command::Resolve(operation) => resolve::resolve(&location.read()?, &operation),
         Command::Explain { subject, rows } => explain::explain(&location, &subject, rows),
-        Command::Convert { input } => convert::convert(&location, input.as_deref()),
+        Command::Convert { input } => convert::convert(&location, input.as_deref(), format),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "retry-policy", &mut script);

@@ -1,5 +1,6 @@
 //! The real command, on real files.
 
+mod golem;
 mod guards;
 mod live;
 mod reading;

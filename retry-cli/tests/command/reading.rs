@@ -31,7 +31,9 @@ fn check_tells_faults_findings_and_what_golem_cannot_read() {
 
     folder.write("golem.yaml", SPELLINGS);
     folder.expect(&["check", "--deny-warnings"], 0, "OK: 7 rules");
-    folder.expect(&["check", "--target", "golem", "-e", "golem", "--deny-warnings"], 0, "OK: 4");
+    folder.expect(&["check", "--target", "golem", "-e", "golem"], 1, "unless `exists` guards it");
+    folder.write("mended.yaml", folder.stdout(&["convert", "-e", "golem", "--format", "yaml"]));
+    folder.expect(&["check", "mended.yaml", "--target", "golem", "--deny-warnings"], 0, "OK: 4");
     folder.expect(&["check", "--target", "golem", "-e", "as-a-list"], 0, "not as a list");
     let output = folder.expect(&["check", "--target", "golem"], 1, "cannot read the text syntax");
     assert!(output.contains("cannot read a list of more than two"), "{output}");
@@ -47,7 +49,7 @@ fn convert_goes_between_all_three_forms() {
     let texts = [
         "exponential(200ms, 1.5).with_jitter(15%).only_when(transient).max_retries(5)",
         "never()",
-        r#"!exists(verb) && prop("a: b") in ["1", 2, true, "null", "0x10", "1e3"]"#,
+        r#"!exists(verb) && exists(prop("a: b")) && prop("a: b") in ["1", 2, true, "null", "0x10", "1e3"]"#,
         "true",
         r#"named("a", never()).with_priority(3)"#,
     ];
@@ -56,7 +58,8 @@ fn convert_goes_between_all_three_forms() {
         let json = folder.stdout(&["convert", &yaml, "--format", "json"]);
         assert_eq!(folder.stdout(&["convert", &json]).trim_end(), text);
     }
-    folder.write("a.yaml", SPELLINGS);
+    // Golem's form has counts and guards added, so the trip starts from it.
+    folder.write("a.yaml", folder.stdout(&["convert", SPELLINGS, "--format", "yaml"]));
     folder.write("b.yaml", folder.stdout(&["convert", "a.yaml"]));
     folder.write("c.json", folder.stdout(&["convert", "b.yaml", "--format", "json"]));
     assert_eq!(folder.stdout(&["convert", "c.json"]), folder.read("b.yaml"));

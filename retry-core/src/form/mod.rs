@@ -4,6 +4,7 @@
 //! messages.
 
 mod at;
+pub mod for_golem;
 mod policy;
 mod predicate;
 mod rule;

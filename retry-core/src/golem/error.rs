@@ -1,6 +1,6 @@
 //! Why a rule did not get to the host, or back.
 
-use crate::Fault;
+use crate::{Fault, form::for_golem::Refusal};
 use std::fmt;
 
 /// A rule that a Golem host cannot take, an answer of the host that cannot be read, or a
@@ -23,6 +23,7 @@ pub struct Error {
 pub(super) enum Cause {
     Invalid(Fault),
     FullJitter,
+    Refused(Refusal),
     /// `list` is "policy" or "predicate".
     NoSuchNode {
         list: &'static str,
@@ -57,6 +58,7 @@ impl fmt::Display for Error {
         match &self.cause {
             Cause::Invalid(fault) => fault.fmt(f),
             Cause::FullJitter => f.write_str(super::fit::NO_FULL_JITTER),
+            Cause::Refused(refusal) => write!(f, "{refusal}\nhelp: {}", refusal.help()),
             Cause::NoSuchNode { list, index, length } => {
                 write!(f, "the host's {list} has no node {index}: its length is {length}")
             }

@@ -72,7 +72,7 @@ mod hooks {
     pub const RULES: HostRules = HostRules {
         hold: |site| match write::rule(&(site.rule)()) {
             Ok(rule) => Box::new(Hold::new(host(), rule)),
-            // That is a compile error, except behind a `LazyLock`.
+            // That is a compile error for a literal. A `static` is checked only for full jitter.
             Err(error) => panic!("`#[retry]` on `{}`: {error}", site.function),
         },
         // A rule that cannot be read leaves the fallback in force, as a missing one does.

@@ -31,12 +31,16 @@ fn host() -> Result<Option<&'static Host>, Error> {
 
 /// Adds a rule to the agent's host, or replaces the one of its name.
 ///
+/// The host gets the rule with the counts and `exists` guards that it needs to follow it, and
+/// [`by_name`] shows them.
+///
 /// The rule outlasts any scope that it is set in. While a scope of the same name lasts, the host
 /// keeps the scope's rule, and gets this one afterwards.
 ///
 /// # Errors
 ///
-/// If the rule is invalid or has full jitter, or there is no host. Nothing changes then.
+/// If the rule is invalid, has full jitter or has a `within` that no count fits, or if there is no
+/// host. Nothing changes then.
 ///
 /// ```
 /// use semantic_retry::{golem, retry_policy};
@@ -135,7 +139,7 @@ pub fn resolve(verb: &str, uri: &str, properties: &Properties) -> Result<Option<
 ///
 /// # Errors
 ///
-/// If the rule is invalid or has full jitter, or there is no host. `code` does not run then.
+/// As for [`set`]. `code` does not run then.
 ///
 /// ```
 /// use semantic_retry::{golem, retry_policy};

@@ -6,15 +6,22 @@ use super::{
 };
 use crate::{
     NamedPolicy, Policy, Predicate,
+    form::for_golem::{Refusal, mend},
     model::{Check, Junction, Modifier, PolicyNode, PredicateNode, Test},
 };
 
 pub(super) fn rule(rule: &NamedPolicy) -> Result<WireRule, Error> {
+    mended(rule).map_err(|cause| cause.in_rule(rule.name()))
+}
+
+fn mended(rule: &NamedPolicy) -> Result<WireRule, Cause> {
+    let rule = match mend(rule) {
+        Ok(mended) => mended.rule,
+        Err(Refusal::Invalid(fault)) => return Err(Cause::Invalid(fault)),
+        Err(refusal) => return Err(Cause::Refused(refusal)),
+    };
     let mut policy = Vec::new();
-    rule.validate()
-        .map_err(Cause::Invalid)
-        .and_then(|()| add_policy(&mut policy, rule.strategy()))
-        .map_err(|cause| cause.in_rule(rule.name()))?;
+    add_policy(&mut policy, rule.strategy())?;
     let predicate = predicate(rule.applicability());
     Ok(WireRule { name: rule.name().to_owned(), priority: rule.priority(), predicate, policy })
 }

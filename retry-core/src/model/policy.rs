@@ -268,7 +268,7 @@ impl Policy {
     }
 
     #[inline]
-    #[cfg(feature = "runtime")]
+    #[cfg(any(feature = "runtime", feature = "parse"))]
     pub(crate) const fn counters(&self) -> usize {
         self.facts.counters as usize
     }
@@ -288,7 +288,7 @@ impl Policy {
         self.facts.size.is_past_limit()
     }
 
-    fn modify(self, modifier: Modifier) -> Self {
+    pub(crate) fn modify(self, modifier: Modifier) -> Self {
         let facts = self.facts;
         Self::modified(Shared::new(self), facts, modifier).bounded()
     }

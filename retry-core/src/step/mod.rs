@@ -1,7 +1,8 @@
 //! Running the values: predicates against a failure, policies one failure at a time.
 //! Nothing here does I/O or reads a clock.
 
-#[cfg(feature = "runtime")]
+#[cfg(any(feature = "runtime", feature = "parse"))]
+#[cfg_attr(not(feature = "runtime"), allow(dead_code, reason = "`for_golem` uses a part"))]
 pub(crate) mod cursor;
 #[cfg_attr(not(feature = "runtime"), allow(dead_code, reason = "the checker uses a part"))]
 mod evaluate;

@@ -14,7 +14,6 @@ mod parser;
 pub(crate) mod print;
 mod words;
 
-#[cfg(any(feature = "serde", feature = "manifest", feature = "golem"))]
 pub(crate) use diagnostic::abridge;
 pub use diagnostic::{Diagnostic, ParseError, Span, nearest, suggest};
 pub use duration::parse_duration;

@@ -17,7 +17,8 @@ pub fn check(krate: &TokenStream, policy: &PolicySource) -> Option<TokenStream> 
         PolicySource::Literal(policy) => {
             let calls = policy.tree.calls().into_iter();
             let found = calls.filter(|call| call.word == Word::WithFullJitter);
-            let found = found.map(|call| Diagnostic::new(call.span, MESSAGE, HELP)).collect();
+            let found = found.map(|call| Diagnostic::new(call.span, MESSAGE, HELP));
+            let found = found.chain(golem::refusal(&policy.string.value(), &policy.tree)).collect();
             let mut errors = Errors::default();
             errors.add_inside(&policy.string, &[&found]);
             errors.into_tokens()

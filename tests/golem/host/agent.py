@@ -1,9 +1,10 @@
 """An agent under wasmtime, on a test host. The host keeps rules and a virtual clock. It has no log
-to replay and retries nothing, since that is Golem's part."""
+to replay. `executor` says which retries Golem would make by its rules."""
 
 import functools
 import random
 
+import executor
 from cargo import PRODUCTS, WASM, attempt
 from nodes import MS, node, record, show
 from wasmtime import Config, Engine, Store
@@ -37,7 +38,7 @@ def compiled():
 class Host:
     def __init__(self, rules, seed):
         self.rules = {rule.name: rule for rule in rules}
-        self.answer = None
+        self.answer = None  # A policy for `resolve` to give, whatever the rules say.
         self.random = random.Random(seed)
         self.start = self.now = 987_654 * MS
         self.pollables = {}
@@ -53,7 +54,7 @@ class Host:
             "golem:api/retry": {
                 "get-retry-policies": lambda: list(self.rules.values()),
                 "get-retry-policy-by-name": self.rules.get,
-                "resolve-retry-policy": lambda verb, uri, properties: self.answer,
+                "resolve-retry-policy": self.resolve,
                 "set-retry-policy": lambda rule: self.rules.update({rule.name: rule}),
                 "remove-retry-policy": self.remove,
             },
@@ -70,6 +71,11 @@ class Host:
             "wasi:random/random": {"get-random-u64": lambda: self.random.getrandbits(64)},
             "wasi:logging/logging": {"log": self.log},
         }
+
+    def resolve(self, verb, uri, pairs):
+        properties = {"verb": verb, "noun-uri": uri} | {name: it.payload for name, it in pairs}
+        rule = executor.resolve(self.rules.values(), properties)
+        return self.answer or (rule and rule.policy)
 
     def remove(self, name):
         self.rules.pop(name, None)

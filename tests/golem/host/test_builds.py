@@ -31,6 +31,11 @@ class Builds(unittest.TestCase):
         expected = (ROOT / "library/examples/full_jitter.stderr").read_text()
         self.assertEqual(self.refusal("full_jitter"), expected)
 
+    def test_a_limit_that_no_count_fits_is_a_compile_error(self):
+        error = r"^error: a Golem host needs a count for `within`.*\n +(.*)"
+        policies = re.findall(error, self.refusal("no_count_fits"), re.M)
+        self.assertEqual(policies, ["immediate().within(1s)"])
+
     def test_full_jitter_in_a_named_static_is_a_compile_error(self):
         error = r"^error.*no full jitter\n.*help: .*with_jitter.*\n.*-->.*\n.*\n.*#\[(.*)\]"
         places = re.findall(error, self.refusal("full_jitter_static"), re.M)
@@ -78,7 +83,8 @@ class Guide(unittest.TestCase):
 
     def test_the_agent_of_the_manual(self):
         agent = Agent("Inventory")
-        secure = f"10 prop-eq(uri-scheme, text:https) count-box(5, exponential({200 * MS}, 2.0))"
+        https = "pred-and(prop-exists(uri-scheme), prop-eq(uri-scheme, text:https))"
+        secure = f"10 {https} count-box(5, exponential({200 * MS}, 2.0))"
         self.assertEqual(agent.rules(), {"secure": secure})
 
         self.assertEqual(agent("restock"), ("ok", 12))

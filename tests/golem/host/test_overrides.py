@@ -56,7 +56,8 @@ class Overrides(unittest.TestCase):
 
     def test_a_named_override_replaces_a_rule_and_puts_it_back_node_for_node(self):
         self.agent("named")
-        self.check(("during", {"base": "99 prop-eq(verb, text:POST) never"}))
+        post = "pred-and(prop-exists(verb), prop-eq(verb, text:POST))"
+        self.check(("during", {"base": f"99 {post} never"}))
 
     def test_an_edit_between_calls_is_what_comes_back(self):
         self.agent("named")

@@ -13,7 +13,7 @@ TRANSIENT = (
 POLICIES = {
     "never()": "never",
     "immediate().max_retries(4294967295)": "count-box(4294967295, immediate)",
-    "periodic(1ns).within(2ns)": "time-box(2, periodic(1))",
+    "periodic(1ns).within(2ns).max_retries(1)": "count-box(1, time-box(2, periodic(1)))",
     "exponential(3ns, 1.5).clamp(4ns, 5ns)": "clamp-delay(4, 5, exponential(3, 1.5))",
     "fibonacci(6ns, 7ns).add_delay(8ns)": "add-delay(8, fibonacci(6, 7))",
     "periodic(1ns).with_jitter(15%).forever()": "jitter(0.15, periodic(1))",
@@ -22,8 +22,8 @@ POLICIES = {
     "never().union(immediate())": "policy-union(never, immediate)",
     "never().intersect(immediate())": "policy-intersect(never, immediate)",
 }
-PREDICATES = {
-    "false": "pred-false",
+# Each is sent after an `exists` of its property.
+TESTS = {
     "verb == GET": "prop-eq(verb, text:GET)",
     'prop("cached") != true': "prop-neq(cached, boolean:True)",
     "status_code > -1": "prop-gt(status-code, integer:-1)",
@@ -34,6 +34,9 @@ PREDICATES = {
     "uri_host.matches_glob('*.a')": "prop-matches(uri-host, *.a)",
     "uri_path.starts_with('/a')": "prop-starts-with(uri-path, /a)",
     "uri_path.contains('b')": "prop-contains(uri-path, b)",
+}
+PREDICATES = {
+    "false": "pred-false",
     "!exists(db_type)": "pred-not(prop-exists(db-type))",
     "true && false || true": "pred-or(pred-and(pred-true, pred-false), pred-true)",
     "true || false || false || true": (
@@ -62,6 +65,16 @@ class Rules(unittest.TestCase):
             with self.subTest(text):
                 self.assertTrue(self.agent("survives", when(text)))
                 self.assertEqual(self.agent.rules(), {"r": f"7 {tree} never"})
+
+    def test_each_test_both_ways(self):
+        for text, tree in TESTS.items():
+            with self.subTest(text):
+                name = tree.split("(")[1].split(",")[0]
+                self.agent("set", when(text))
+                guarded = {"r": f"7 pred-and(prop-exists({name}), {tree}) never"}
+                self.assertEqual(self.agent.rules(), guarded)
+                self.assertTrue(self.agent("survives", when(f'exists(prop("{name}")) && {text}')))
+                self.assertEqual(self.agent.rules(), guarded)
 
     def test_values_at_the_limits_come_back(self):
         for text in [

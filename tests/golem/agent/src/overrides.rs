@@ -19,6 +19,7 @@ pub trait Overrides {
     fn failing(&self) -> Result<u32, String>;
     async fn failing_later(&self) -> Result<u32, String>;
     fn named(&self);
+    fn timed(&self);
     fn from_statics(&self);
     fn from_lazy_full_jitter(&self);
     fn nested(&self);
@@ -75,6 +76,11 @@ impl Overrides for Agent {
 
     #[retry(policy = "never()", name = "base", priority = 99, applies_when = "verb == POST")]
     fn named(&self) {
+        info!("during");
+    }
+
+    #[retry(policy = "periodic(50ms).within(30s)")]
+    fn timed(&self) {
         info!("during");
     }
 
