@@ -29,8 +29,8 @@ class RulesAsWritten(unittest.TestCase):
         return rule("r", 9, [test], [node("immediate")])
 
     def test_a_time_limit_is_never_reached(self):
-        timed = rule("r", policy=[node("time-box", limit=SECOND, inner=1), node("periodic", SECOND)])
-        self.assertEqual(len(after_lost_connection([timed])), ENDLESS)
+        timed = [node("time-box", limit=SECOND, inner=1), node("periodic", SECOND)]
+        self.assertEqual(len(after_lost_connection([rule("r", policy=timed)])), ENDLESS)
 
     def test_a_missing_property_stops_the_rules_beneath(self):
         rules = [DEFAULT, self.status_rule("prop-eq", 503)]
@@ -44,7 +44,8 @@ class RulesAsWritten(unittest.TestCase):
 
 class RulesFromAnAgent(unittest.TestCase):
     def test_a_time_limit_ends_the_retries(self):
-        self.assertEqual(after_lost_connection(given("periodic(50ms).within(30s)")), [50 * MS] * 600)
+        rules = given("periodic(50ms).within(30s)")
+        self.assertEqual(after_lost_connection(rules), [50 * MS] * 600)
 
     def test_a_time_limit_hands_over_to_the_next_policy(self):
         rules = given("periodic(1ms).within(2ms).and_then(periodic(1s).max_retries(3))")
