@@ -169,7 +169,9 @@ async fn a_date_counts_from_our_clock_if_the_server_gives_none() {
 
 #[tokio::test]
 async fn a_past_or_malformed_retry_after_leaves_the_policys_wait() {
-    for value in ["Sun, 06 Nov 1994 08:49:37 GMT", "1.2.3", ".", "1e3", "inf", "soon", "-3", "+3", ""] {
+    for value in
+        ["Sun, 06 Nov 1994 08:49:37 GMT", "1.2.3", ".", "1e3", "inf", "soon", "-3", "+3", ""]
+    {
         let wait = wait_after(reply(429).with("retry-after", value)).await;
         assert_eq!(wait, Duration::from_millis(10), "{value}");
     }
