@@ -61,6 +61,7 @@ impl Exchange {
     }
 
     /// Whether `attempt` has to go through [`revise`](Self::revise).
+    #[cfg(feature = "reqwest")]
     pub fn revises(&self, attempt: Attempt) -> bool {
         self.hooks.before_retry.is_some() && attempt.number() > 1
     }
