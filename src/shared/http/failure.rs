@@ -1,6 +1,6 @@
 //! How an HTTP attempt failed, and whether that shows it to have had no effect.
 
-use super::{Exchange, IDEMPOTENCY_KEY, Redirects, ResponseView, exchange::Judged};
+use super::{Exchange, Redirects, ResponseView, exchange::Judged, has_idempotency_key};
 use crate::{Classify, StatusError, Value, shared::Witnessed};
 use http::{HeaderMap, StatusCode};
 use std::{error::Error, sync::atomic::Ordering::Relaxed, time::Duration};
@@ -32,7 +32,7 @@ impl<'a> HttpFailure<'a> {
         let of_status = |error: StatusError| {
             let is_running = error.status() == StatusCode::CONFLICT
                 && exchange.may_be_running.load(Relaxed)
-                && request_headers.get(&IDEMPOTENCY_KEY).is_some_and(|key| !key.is_empty());
+                && has_idempotency_key(request_headers);
             if is_running { Self::StillRunning(error) } else { Self::Status(error) }
         };
         let own = match outcome {

@@ -25,8 +25,6 @@ pub(crate) type BoxError = Box<dyn Error + Send + Sync>;
 
 pub(crate) const DEFAULT_MAX_REPLAY: usize = 1 << 20;
 
-static IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
-
 /// A request extension that says: sending this twice has the effect of sending it once.
 ///
 /// It lets the HTTP and gRPC adapters retry a `POST`, a `PATCH` or a gRPC call like a `GET`. It does
@@ -41,8 +39,13 @@ pub struct Idempotent;
 /// Whether the method is idempotent (RFC 9110, 9.2.2), or the caller has marked the request so.
 pub(crate) fn is_idempotent(method: &Method, headers: &HeaderMap, extensions: &Extensions) -> bool {
     method.is_idempotent()
-        || headers.get(&IDEMPOTENCY_KEY).is_some_and(|key| !key.is_empty())
+        || has_idempotency_key(headers)
         || extensions.get::<Idempotent>().is_some()
+}
+
+fn has_idempotency_key(headers: &HeaderMap) -> bool {
+    static KEY: HeaderName = HeaderName::from_static("idempotency-key");
+    headers.get(&KEY).is_some_and(|key| !key.is_empty())
 }
 
 /// Whether a request only reads, so that it may be hedged.
