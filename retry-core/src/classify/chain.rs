@@ -29,6 +29,12 @@ impl<'a> Chain<'a> {
         self.links().filter_map(known_type)
     }
 
+    /// The last error of the chain.
+    #[cfg(feature = "http")]
+    pub fn root_cause(self) -> Link<'a> {
+        self.links().last().unwrap_or(self.0)
+    }
+
     /// See [`Classify::property`].
     pub fn property(self, name: &str) -> Option<Value<'a>> {
         self.stated_property(name)

@@ -17,6 +17,7 @@ impl IoKind {
     pub fn of(error: &io::Error) -> Option<&'static Self> {
         use io::ErrorKind::*;
         const NO_CONNECTION: &IoKind = &IoKind { error_type: "transient", no_effect: true };
+        const TRANSIENT: &IoKind = &IoKind { error_type: "transient", no_effect: false };
         Some(match error.kind() {
             ConnectionRefused => NO_CONNECTION,
             ConnectionReset
@@ -34,7 +35,8 @@ impl IoKind {
             | ResourceBusy
             | ExecutableFileBusy
             | Deadlock
-            | StaleNetworkFileHandle => &Self { error_type: "transient", no_effect: false },
+            | StaleNetworkFileHandle => TRANSIENT,
+            InvalidData if is_broken_tls(error) => TRANSIENT,
             NotFound => &Self { error_type: "not-found", no_effect: false },
             PermissionDenied => &Self { error_type: "authentication", no_effect: false },
             InvalidInput | InvalidData => &Self { error_type: "validation", no_effect: false },
@@ -42,6 +44,19 @@ impl IoKind {
             _ => return None,
         })
     }
+}
+
+/// rustls's streams give a damaged record and a peer's crash the same kind as a bad certificate.
+/// Naming rustls's error type would add it to every program, so its words are compared.
+fn is_broken_tls(error: &io::Error) -> bool {
+    const MESSAGES: [&str; 5] = [
+        "cannot decrypt peer's message",
+        "peer sent excess record size",
+        "received fatal alert: BadRecordMac",
+        "received fatal alert: InternalError",
+        "received fatal alert: RecordOverflow",
+    ];
+    error.get_ref().is_some_and(|inner| MESSAGES.contains(&inner.to_string().as_str()))
 }
 
 impl Classify for IoKind {

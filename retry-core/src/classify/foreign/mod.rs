@@ -10,6 +10,8 @@ mod status;
 mod tonic;
 #[cfg(feature = "http")]
 mod transport;
+#[cfg(feature = "http")]
+mod wording;
 
 #[cfg(feature = "sqlx")]
 pub use self::sqlx::{LostCommit, TransactionError};

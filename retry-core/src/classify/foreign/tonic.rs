@@ -62,6 +62,12 @@ impl Classify for Status {
 }
 
 pub(super) fn known_type(error: Link<'_>) -> Option<&dyn Classify> {
+    if let Some(error) = downcast::<tonic::transport::Error>(error) {
+        // The timeout around a custom connector is no `ConnectError`. Nothing else in a channel
+        // gives a bare `io::Error`: those of an open connection come inside hyper's.
+        let cause: &std::io::Error = error.source().and_then(downcast)?;
+        return (cause.kind() == std::io::ErrorKind::TimedOut).then(|| not_connected(Some(cause)));
+    }
     match downcast::<tonic::ConnectError>(error) {
         Some(error) => Some(not_connected(error.source())),
         None => downcast::<tonic::TimeoutExpired>(error).and(Some(&TimedOut)),
