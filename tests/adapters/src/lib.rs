@@ -3,7 +3,10 @@
 pub mod files;
 pub mod grpc;
 pub mod http;
+pub mod matrix;
+pub mod proxy;
 pub mod raw;
+pub mod tls;
 pub mod weather;
 
 /// The pages of the manual whose code needs this package's dependencies.

@@ -46,7 +46,7 @@ const MISCONFIGURED: &[&str] = &[
     "unsupported protocol",
     "wrong version number",
     // Apple's Security framework
-    "certificate is not",
+    "certificate is not trusted",
     "certificate was not trusted",
     "certificate is expired",
     "expired certificate",
