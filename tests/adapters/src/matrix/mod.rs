@@ -191,7 +191,7 @@ impl Case {
     async fn prepare(self, client: &Client, trap: &Trap) {
         let Trouble::At(stage, fault) = self.trouble else { return };
         if matches!(stage, Stage::Idle | Stage::Request) {
-            with_async(&*POLICY, client.call(None, true)).await.unwrap();
+            with_async(&POLICY, client.call(None, true)).await.unwrap();
         }
         match stage {
             Stage::Accepted | Stage::Idle => trap.set(Point::Now, fault),
@@ -205,7 +205,7 @@ impl Case {
     async fn make_calls(self, client: &Client, load: Load) -> Vec<Result<(), BoxError>> {
         let callers = (0..load.callers).map(|caller| {
             let client = client.clone();
-            tokio::spawn(with_async(&*POLICY, async move {
+            tokio::spawn(with_async(&POLICY, async move {
                 let mut outcomes = Vec::new();
                 for number in (caller * load.calls_each..).take(load.calls_each) {
                     outcomes.push(client.call(Some(number), self.is_idempotent).await);
