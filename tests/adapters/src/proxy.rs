@@ -16,6 +16,9 @@ use tokio::{
     task::JoinSet,
 };
 
+/// The first byte of a TLS record of the kinds `change_cipher_spec` and `handshake`.
+const HANDSHAKE_RECORDS: [u8; 2] = [20, 22];
+
 /// What happens to the connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -36,7 +39,7 @@ pub enum Fault {
 pub enum Point {
     /// At once, to a connection that is open or else to the next.
     Now,
-    /// Halfway through the next bytes from the client.
+    /// Halfway through the next bytes from the client, other than those of a TLS handshake.
     InClientBytes,
     /// Before the next bytes from the server.
     BeforeServerBytes,
@@ -125,6 +128,7 @@ async fn relay(mut client: TcpStream, server: SocketAddr, trap: Arc<Trap>) -> io
             () = trap.now.notified() => (&mut [], &mut client, &[Point::Now]),
             read = client.read(&mut up) => match read? {
                 0 => return Ok(()),
+                length if HANDSHAKE_RECORDS.contains(&up[0]) => (&mut up[..length], &mut server, &[]),
                 length => (&mut up[..length], &mut server, &[Point::InClientBytes]),
             },
             read = server.read(&mut down) => match read {
