@@ -87,6 +87,8 @@ pub mod golem;
 
 #[cfg(feature = "http")]
 pub use classify::StatusError;
+#[cfg(feature = "tonic")]
+pub use classify::with_grpc_status;
 #[cfg(feature = "sqlx")]
 pub use classify::{LostCommit, TransactionError};
 #[cfg(feature = "parse")]

@@ -12,8 +12,11 @@
 //! # }
 //! ```
 
+mod deadline;
 mod rpc;
+mod sender;
 mod timeout;
+mod unsent;
 
 use crate::{
     adapter::Retrier,
@@ -24,8 +27,10 @@ use crate::{
         service::{self, ResponseFuture},
     },
 };
+use bytes::Bytes;
 use http::{Request, Response, Uri};
 use rpc::Rpc;
+use sender::Sender;
 use std::{
     collections::BTreeMap,
     fmt,
@@ -47,7 +52,7 @@ use tower_service::Service;
 #[derive(Clone)]
 #[must_use]
 pub struct RetryChannel<S = Channel> {
-    inner: S,
+    inner: Sender<S>,
     retrier: Arc<Retrier>,
     hooks: UserHooks,
     server: Arc<Server>,
@@ -90,7 +95,7 @@ impl<S> RetryChannel<S> {
             max_replay_bytes: DEFAULT_MAX_REPLAY,
         };
         Self {
-            inner: channel,
+            inner: Sender(channel),
             retrier: Arc::default(),
             hooks: UserHooks::default(),
             server: Arc::new(server),
@@ -129,14 +134,14 @@ impl<S, R> Service<Request<Body>> for RetryChannel<S>
 where
     S: Service<Request<Body>, Response = Response<R>, Error: Into<BoxError>, Future: Send>,
     S: Clone + Send + 'static,
-    R: Send + 'static,
+    R: http_body::Body<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
 {
-    type Response = Response<R>;
+    type Response = Response<Body>;
     type Error = BoxError;
-    type Future = ResponseFuture<Response<R>>;
+    type Future = ResponseFuture<Response<Body>>;
 
     fn poll_ready(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), BoxError>> {
-        self.inner.poll_ready(cx).map_err(Into::into)
+        self.inner.poll_ready(cx)
     }
 
     fn call(&mut self, request: Request<Body>) -> Self::Future {

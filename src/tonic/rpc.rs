@@ -1,8 +1,8 @@
 //! One gRPC call, as the rules see it.
 
-use super::{Safety, Server, timeout};
+use super::{Safety, Server, timeout, unsent};
 use crate::{
-    Classify, Idempotent, Operation, Predicate, Prop, Value,
+    Classify, Idempotent, Operation, Prop, Value,
     adapter::{self, Attempt},
     shared::{
         http::{BoxError, Exchange, UserHooks, operation, replay::Recording},
@@ -11,6 +11,7 @@ use crate::{
     tower::error_body::view,
 };
 use http::{HeaderName, Request, Response, StatusCode, request::Parts};
+use semantic_retry_core::with_grpc_status;
 use std::{error::Error, marker::PhantomData, sync::Arc, time::Duration};
 use tonic::{Code, Status, body::Body, metadata::MetadataMap};
 
@@ -92,7 +93,7 @@ impl<R> adapter::Request for Rpc<R> {
 }
 
 impl<R: 'static> ServiceCall for Rpc<R> {
-    /// Ends a retry at the call's deadline. tonic's own timer would be late, because it starts only
+    /// Ends an attempt at the call's deadline. tonic's own timer would be late, because it starts only
     /// once a request has left the channel's queue.
     async fn wrap(
         &self,
@@ -100,11 +101,11 @@ impl<R: 'static> ServiceCall for Rpc<R> {
         sending: impl Future<Output = Self::Outcome> + Send,
     ) -> Self::Outcome {
         self.exchange.begin(attempt);
-        let Some(left) = attempt.time_left().filter(|_| attempt.number() > 1) else {
-            return sending.await;
+        let Some(left) = attempt.time_left() else {
+            return sending.await.map_err(with_grpc_status);
         };
         let timed = tokio::time::timeout(left, sending).await;
-        timed.unwrap_or_else(|_| Err(tonic::TimeoutExpired(()).into()))
+        timed.unwrap_or_else(|_| Err(tonic::TimeoutExpired(()).into())).map_err(with_grpc_status)
     }
 
     fn finish(&self, outcome: &mut Self::Outcome) {
@@ -121,8 +122,12 @@ fn status_of<R>(response: &Response<R>) -> Option<Status> {
         Some(code) => Code::from_bytes(code.as_bytes()),
         None => code_for(response.status()),
     };
-    let metadata = || MetadataMap::from_headers(response.headers().clone());
-    (code != Code::Ok).then(|| Status::with_metadata(code, "", metadata()))
+    (code != Code::Ok).then(|| {
+        // Not `Status::from_header_map`, which panics on details that are not base64.
+        let metadata = MetadataMap::from_headers(response.headers().clone());
+        let details = metadata.get_bin("grpc-status-details-bin").and_then(|it| it.to_bytes().ok());
+        Status::with_details_and_metadata(code, "", details.unwrap_or_default(), metadata)
+    })
 }
 
 /// gRPC's mapping of HTTP statuses, which tonic applies but does not export.
@@ -152,12 +157,10 @@ impl GrpcFailure<'_> {
     }
 }
 
-/// A transport failure has no status yet, so it gets the code that gRPC gives such failures.
+/// An error that has no status by now becomes `UNKNOWN` for the caller.
 impl Classify for GrpcFailure<'_> {
     fn property(&self, name: &str) -> Option<Value<'_>> {
-        let is_transient = || Predicate::transient().evaluate(self.cause()) == Ok(Some(true));
-        let code = || if is_transient() { "UNAVAILABLE" } else { "UNKNOWN" }.into();
-        self.cause().property(name).or_else(|| (name == "grpc-code").then(code))
+        self.cause().property(name).or_else(|| (name == "grpc-code").then(|| "UNKNOWN".into()))
     }
 
     fn retry_hint(&self) -> Option<Duration> {
@@ -170,5 +173,6 @@ impl Classify for GrpcFailure<'_> {
 
     fn had_no_effect(&self) -> bool {
         self.cause().had_no_effect()
+            || matches!(self, Self::Transport(error) if unsent::is_proved(*error))
     }
 }

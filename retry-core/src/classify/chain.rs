@@ -21,7 +21,7 @@ pub(super) struct Chain<'a>(pub Link<'a>);
 const MAX_LINKS: usize = 256;
 
 impl<'a> Chain<'a> {
-    fn links(self) -> impl Iterator<Item = Link<'a>> {
+    pub fn links(self) -> impl Iterator<Item = Link<'a>> {
         iter::successors(Some(self.0), |link| next_link(*link)).take(MAX_LINKS)
     }
 

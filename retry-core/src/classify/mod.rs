@@ -27,6 +27,8 @@ pub(crate) use codes::is_conflict;
 use core::time::Duration;
 #[cfg(feature = "http")]
 pub use foreign::StatusError;
+#[cfg(feature = "tonic")]
+pub use foreign::with_grpc_status;
 #[cfg(feature = "sqlx")]
 pub use foreign::{LostCommit, TransactionError};
 pub use markers::{NotReady, Permanent, TimedOut};

@@ -167,8 +167,8 @@ impl Progress {
         verdict: &Verdict,
     ) -> Option<Duration> {
         self.attempts = self.attempts.saturating_add((occasion != Occasion::Skip).into());
-        let Plan { rule, subject, host, observer, .. } = *plan;
-        Decision { attempt: self.attempts, occasion, verdict, rule, subject, host }
+        let Plan { rule, subject, host, name, observer, .. } = *plan;
+        Decision { attempt: self.attempts, occasion, verdict, rule, subject, host, name }
             .publish(observer);
         self.wait = verdict.wait()?;
         Some(self.wait)

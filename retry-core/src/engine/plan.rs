@@ -54,7 +54,6 @@ pub struct Plan<'a> {
     pub(crate) subject: &'a dyn Lookup,
     /// The target's host, if it is safe to show. A garbled URI's `uri-host` can be a password.
     pub(crate) host: Option<&'a str>,
-    #[cfg_attr(not(feature = "std"), expect(dead_code))]
     pub(crate) name: &'a dyn Fn() -> CallName,
     pub(crate) options: &'a Options,
     pub(crate) mode: Mode,

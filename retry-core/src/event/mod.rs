@@ -6,6 +6,7 @@ mod telemetry;
 use crate::{
     NamedPolicy, Prop, Value,
     decide::{Occasion, Reason, Verdict},
+    model::CallName,
     step::Lookup,
 };
 use alloc::{borrow::ToOwned, string::String, vec::Vec};
@@ -20,6 +21,7 @@ pub struct Decision<'a> {
     pub(crate) rule: Option<&'a NamedPolicy>,
     pub(crate) subject: &'a dyn Lookup,
     pub(crate) host: Option<&'a str>,
+    pub(crate) name: &'a dyn Fn() -> CallName,
 }
 
 impl Decision<'_> {
@@ -40,6 +42,7 @@ impl Decision<'_> {
             verdict: self.verdict.clone(),
             rule: self.rule.map(|rule| rule.name().to_owned()),
             function: text(Prop::FUNCTION),
+            function_path: (self.name)().function_path(),
             verb: text(Prop::VERB),
             host: self.host.map(Into::into),
             error_type: text(Prop::ERROR_TYPE),
@@ -83,6 +86,7 @@ pub struct Event {
     verdict: Verdict,
     rule: Option<String>,
     function: Option<String>,
+    pub(crate) function_path: Option<String>,
     verb: Option<String>,
     host: Option<String>,
     error_type: Option<String>,

@@ -37,7 +37,7 @@ macro_rules! attributes {
         macro_rules! emit {
             ($level:ident, $it:ident) => {{
                 let attributes = Attributes::of($it);
-                let resends = attributes.http_method.map(|_| $it.attempt() - 1);
+                let resends = attributes.http_method.map(|_| $it.attempt() - 1).filter(|n| *n > 0);
                 tracing::event!(
                     target: "semantic_retry",
                     tracing::Level::$level,
@@ -64,8 +64,8 @@ attributes! { |event|
     host "server.address" = event.host(),
     http_method "http.request.method" = event.verb().filter(|verb| is_http_method(verb)),
     rpc_method "rpc.method" = event.function().filter(|_| event.verb().is_some()),
-    function "code.function.name" = event.function().filter(|_| event.verb().is_none()),
-    grpc_code "rpc.response.status_code" = event.grpc_code(),
+    function "code.function.name" = event.function_path.as_deref(),
+    grpc_code "rpc.status_code" = event.grpc_code(),
     db_system "db.system.name" = event.db_type.as_deref().map(db_system),
     sql_state "db.response.status_code" = event.sql_state(),
 }

@@ -14,3 +14,13 @@ pub(crate) enum CallName {
     /// A managed operation's verb, host, port and path.
     Target(String),
 }
+
+impl CallName {
+    /// A `rerun` function, as `module::name`.
+    pub fn function_path(&self) -> Option<String> {
+        let Self::Function(label) = self else { return None };
+        let (name, place) = label.split_once(" (")?;
+        let (module, _line) = place.rsplit_once(':')?;
+        Some([module, name].join("::"))
+    }
+}

@@ -2,7 +2,7 @@
 
 use crate::{Log, OnDrop, listen, scripted};
 use futures_util::stream::{self, BoxStream};
-use std::{future::pending, sync::Arc};
+use std::{future::pending, sync::Arc, time::Duration};
 use tonic::{
     Code, Request, Response, Status,
     metadata::MetadataMap,
@@ -13,6 +13,7 @@ use tonic_health::pb::{
     health_check_response::ServingStatus,
     health_server::{Health, HealthServer},
 };
+use tonic_types::{ErrorDetails, StatusExt};
 
 /// One answer of a script.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +24,8 @@ pub enum Answer {
     Fail(Code),
     /// `UNAVAILABLE`, with this `grpc-retry-pushback-ms`.
     PushBack(&'static str),
+    /// `UNAVAILABLE`, with this delay in a `google.rpc.RetryInfo`, and perhaps a pushback too.
+    RetryInfo(Duration, Option<&'static str>),
     /// None, ever.
     Silence,
 }
@@ -43,13 +46,18 @@ pub struct Server {
 impl Server {
     /// Serves until the runtime ends.
     pub async fn start(script: impl Into<Arc<[Answer]>>) -> Self {
+        Self::start_with(transport::Server::builder(), script).await
+    }
+
+    /// The same, with the settings of `builder`.
+    pub async fn start_with(builder: transport::Server, script: impl Into<Arc<[Answer]>>) -> Self {
         let (listener, address) = listen().await;
         let endpoint = Endpoint::from_shared(format!("http://{address}")).unwrap();
         let (seen, dropped) = Default::default();
         let server = Self { endpoint, seen, dropped, script: script.into() };
         let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
         let service = HealthServer::new(server.clone());
-        tokio::spawn(transport::Server::builder().serve_with_incoming(service, incoming));
+        tokio::spawn(builder.serve_with_incoming(service, incoming));
         server
     }
 
@@ -64,6 +72,14 @@ impl Server {
             Answer::PushBack(millis) => {
                 let mut status = Status::unavailable(format!("answer {place}"));
                 status.metadata_mut().insert("grpc-retry-pushback-ms", millis.parse().unwrap());
+                Err(status)
+            }
+            Answer::RetryInfo(delay, pushback) => {
+                let details = ErrorDetails::with_retry_info(Some(delay));
+                let mut status = Status::with_error_details(Code::Unavailable, "", details);
+                if let Some(millis) = pushback {
+                    status.metadata_mut().insert("grpc-retry-pushback-ms", millis.parse().unwrap());
+                }
                 Err(status)
             }
             Answer::Silence => {

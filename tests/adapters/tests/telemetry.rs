@@ -160,10 +160,12 @@ async fn events_reach_tracing_and_metrics_under_standard_names_and_without_secre
     traces.assert_has(3, &["INFO", get, "http.response.status_code=503", "retry.wait="]);
     traces.assert_has(1, &["WARN", get, "resend_count=3", r#"retry.reason="exhausted""#]);
     traces.assert_has(1, &["DEBUG", r#"error.type="other""#, r#"retry.reason="filtered""#]);
-    let rpc = r#"rpc.method="grpc.health.v1.Health/Check" rpc.response.status_code="UNAVAILABLE""#;
+    let rpc = r#"rpc.method="grpc.health.v1.Health/Check" rpc.status_code="UNAVAILABLE""#;
     traces.assert_has(1, &[rpc, "not_replay_safe"]);
     traces.assert_has(4, &[r#"db.system.name="postgresql""#, r#"retry.rule="default""#]);
-    traces.assert_has(2, &["code.function.name=", "own_code"]);
+    traces.assert_has(2, &[r#"code.function.name="telemetry::own_code""#]);
+    traces.assert_has(3, &[get, "resend_count="]);
+    traces.assert_has(0, &["resend_count=0"]);
 
     let get = "server.address=127.0.0.1 http.request.method=GET http.response.status_code=503 +1";
     metrics.assert_has(3, &["retry.retries retry.rule=default error.type=http-status", get]);

@@ -15,6 +15,8 @@ mod wording;
 
 #[cfg(feature = "sqlx")]
 pub use self::sqlx::{LostCommit, TransactionError};
+#[cfg(feature = "tonic")]
+pub use self::tonic::with_grpc_status;
 #[cfg(feature = "http")]
 pub use status::StatusError;
 

@@ -5,8 +5,12 @@ use crate::{
     Classify, TimedOut, Value,
     classify::{Chain, chain::downcast, codes},
 };
+use h2::Reason;
 use std::{error::Error, time::Duration};
-use tonic::Status;
+use tonic::{Code, Status};
+use tonic_types::StatusExt;
+
+type BoxError = Box<dyn Error + Send + Sync>;
 
 /// By number.
 const CODE_NAMES: [&str; 17] = [
@@ -29,7 +33,8 @@ const CODE_NAMES: [&str; 17] = [
     "UNAUTHENTICATED",
 ];
 
-/// A status that tonic made from a transport failure has that failure's `error-type`.
+/// A status that tonic made from a transport failure has that failure's `error-type`, unless the
+/// server reset the call: a reset is an answer, and its code decides.
 #[diagnostic::do_not_recommend]
 impl Classify for Status {
     fn property(&self, name: &str) -> Option<Value<'_>> {
@@ -37,16 +42,20 @@ impl Classify for Status {
         let of_cause = || Chain(self.source()?).stated_property(name);
         match name {
             "grpc-code" => Some(Value::text(code)),
-            "error-type" => of_cause().or(Some(Value::text(codes::of_grpc_code(code)))),
+            "error-type" => match self.source().and_then(code_of_reset) {
+                Some(reset) => Some(Value::text(codes::of_grpc_code(CODE_NAMES[reset as usize]))),
+                None => of_cause().or(Some(Value::text(codes::of_grpc_code(code)))),
+            },
             _ => of_cause(),
         }
     }
 
     /// gRPC A6: a pushback that is negative or unreadable asks for no retry, which is a wait longer
-    /// than any limit.
+    /// than any limit. Without a pushback, a `google.rpc.RetryInfo` in the details is the hint.
     fn retry_hint(&self) -> Option<Duration> {
         let Some(pushback) = self.metadata().get("grpc-retry-pushback-ms") else {
-            return self.source()?.retry_hint();
+            let delay = self.get_details_retry_info().and_then(|info| info.retry_delay);
+            return delay.or_else(|| self.source()?.retry_hint());
         };
         let millis = pushback.to_str().ok().and_then(|text| text.parse().ok());
         Some(millis.map_or(Duration::MAX, Duration::from_millis))
@@ -59,6 +68,56 @@ impl Classify for Status {
     fn had_no_effect(&self) -> bool {
         self.source().is_some_and(Classify::had_no_effect)
     }
+}
+
+/// Turns a channel's error into a [`Status`], so that rules and the caller see one code. An error
+/// that has no code stays as it is.
+///
+/// tonic's own mapping falls short of gRPC's: it calls a lost connection `UNKNOWN`, `CANCELLED` or
+/// `INTERNAL`, and knows the codes of resets only if its server is compiled in.
+pub fn with_grpc_status(error: BoxError) -> BoxError {
+    let Some(code) = code_of_transport(&*error) else {
+        return Status::try_from_error(error).map_or_else(|error| error, Into::into);
+    };
+    let root_cause = Chain(&*error).links().last().map(ToString::to_string);
+    let mut status = Status::new(code, root_cause.unwrap_or_default());
+    status.set_source(error.into());
+    status.into()
+}
+
+/// `None` where tonic's own code stands.
+fn code_of_transport(error: Link<'_>) -> Option<Code> {
+    let is_left_to_tonic = |link: Link<'_>| {
+        link.is::<Status>()
+            || link.is::<tonic::ConnectError>()
+            || link.is::<tonic::TimeoutExpired>()
+            || link.is::<tower::timeout::error::Elapsed>()
+    };
+    if Chain(error).links().any(is_left_to_tonic) {
+        return None;
+    }
+    let is_transient = Chain(error).property("error-type") == Some(Value::text("transient"));
+    code_of_reset(error).or(is_transient.then_some(Code::Unavailable))
+}
+
+/// The table in gRPC's PROTOCOL-HTTP2. A `GOAWAY` is no reset: it is about the connection.
+fn code_of_reset(error: Link<'_>) -> Option<Code> {
+    let error = Chain(error).links().find_map(downcast::<h2::Error>)?;
+    Some(match error.reason().filter(|_| error.is_reset())? {
+        Reason::REFUSED_STREAM => Code::Unavailable,
+        Reason::CANCEL => Code::Cancelled,
+        Reason::ENHANCE_YOUR_CALM => Code::ResourceExhausted,
+        Reason::INADEQUATE_SECURITY => Code::PermissionDenied,
+        Reason::NO_ERROR
+        | Reason::PROTOCOL_ERROR
+        | Reason::INTERNAL_ERROR
+        | Reason::FLOW_CONTROL_ERROR
+        | Reason::SETTINGS_TIMEOUT
+        | Reason::FRAME_SIZE_ERROR
+        | Reason::COMPRESSION_ERROR
+        | Reason::CONNECT_ERROR => Code::Internal,
+        _ => Code::Unknown,
+    })
 }
 
 pub(super) fn known_type(error: Link<'_>) -> Option<&dyn Classify> {

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use futures_util::{StreamExt, stream};
-use semantic_retry::{Idempotent, Reason, tonic::RetryChannel};
+use semantic_retry::{Classify, Idempotent, Reason, tonic::RetryChannel};
 use semantic_retry_adapter_tests::{
     grpc::{Answer::*, Server},
     http::{self as plain, reply},
@@ -118,6 +118,27 @@ async fn pushback_is_waited_for() {
 }
 
 #[tokio::test]
+async fn retry_info_is_waited_for_unless_there_is_a_pushback() {
+    for (pushback, millis) in [(None, 2000), (Some("700"), 700), (Some("9000"), 9000)] {
+        let answer = RetryInfo(Duration::from_secs(2), pushback);
+        let server = Server::start([answer, answer, Serving]).await;
+        let mut bare = HealthClient::new(server.endpoint.connect_lazy());
+        let status = bare.check(about("")).await.unwrap_err();
+        assert_eq!(status.retry_hint(), Some(Duration::from_millis(millis)));
+
+        let (outcome, waits) = with_waits(idempotent(&server.endpoint).0.check(about(""))).await;
+        outcome.unwrap();
+        assert!((millis..=millis * 6 / 5).contains(&(waits[0].as_millis() as u64)), "{waits:?}");
+    }
+}
+
+#[test]
+fn unreadable_details_are_no_hint() {
+    let status = tonic::Status::with_details(Code::Unavailable, "", vec![0xff; 9].into());
+    assert_eq!(status.retry_hint(), None);
+}
+
+#[tokio::test]
 async fn a_negative_or_unreadable_pushback_stops() {
     for pushback in ["-1", "soon", "0.5", ""] {
         let server = Server::start([PushBack(pushback), Serving]).await;
@@ -164,7 +185,7 @@ async fn a_retry_that_waits_for_the_channel_ends_with_the_timeout() {
     let request = http::Request::post("/a.B/C").header("grpc-timeout", "300m");
     let call = channel.oneshot(request.body(tonic::body::Body::empty()).unwrap());
     let error = under("immediate().max_retries(1)", call).await.unwrap_err();
-    assert!(error.is::<tonic::TimeoutExpired>(), "{error:?}");
+    assert!(error.source().unwrap().is::<tonic::TimeoutExpired>(), "{error:?}");
 }
 
 #[tokio::test]

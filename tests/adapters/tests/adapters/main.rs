@@ -6,6 +6,7 @@ mod budget;
 mod classify;
 mod download;
 mod grpc;
+mod grpc_transport;
 mod hedging;
 mod http;
 mod http2;
