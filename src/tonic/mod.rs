@@ -48,7 +48,7 @@ use tower_service::Service;
 ///
 /// A method is retried only if it is declared [`idempotent`](Self::idempotent) or
 /// [`read_only`](Self::read_only), if the request has the [`Idempotent`](crate::Idempotent)
-/// extension, or if the call never reached the server. Clones share their budget.
+/// extension, or if the server never began on the call. Clones share their budget.
 #[derive(Clone)]
 #[must_use]
 pub struct RetryChannel<S = Channel> {

@@ -1,9 +1,14 @@
-//! Proof that a call never left tonic's [`Channel`](tonic::transport::Channel).
+//! Proof that the server never began on a call that tonic's `Channel` lost with its connection.
 //!
-//! When a connection closes, hyper cancels the requests in its queue, and gives the same error for
-//! one whose headers may be on their way. An unread body does not tell them apart, since a handler
-//! can act on the headers alone. But the HEADERS frame says whether a body follows, so hyper must
-//! ask the body about that first. A body that is dropped without a single question was not sent.
+//! hyper's errors do not tell: it gives `Canceled` and `GOAWAY` also for a request whose headers may
+//! be on their way, and a handler can act on the headers alone. What it did with the body does:
+//!
+//! - The HEADERS frame says whether a body follows, so hyper asks the body before it sends one. A
+//!   body that is dropped without a single question never left hyper's queue.
+//! - hyper reads the body only once it waits for the stream's own outcome. That is a `GOAWAY` only
+//!   if the stream is past the last one that the server took (RFC 9113, 8.7).
+//!
+//! Between the question and the first read there is no proof.
 
 use crate::{Classify, shared::http::BoxError};
 use bytes::Bytes;
@@ -11,7 +16,7 @@ use http::Request;
 use http_body::{Body as HttpBody, Frame, SizeHint};
 use std::{
     error::Error,
-    fmt,
+    fmt, iter,
     pin::Pin,
     sync::{
         Arc,
@@ -21,9 +26,13 @@ use std::{
 };
 use tonic::{Status, body::Body};
 
-/// Learns whether anything has looked at a request's body.
-pub(super) struct Witness {
-    was_asked: Arc<AtomicBool>,
+/// Learns what is done with a request's body.
+pub(super) struct Witness(Arc<Seen>);
+
+#[derive(Default)]
+struct Seen {
+    was_asked: AtomicBool,
+    was_read: AtomicBool,
 }
 
 impl Witness {
@@ -33,18 +42,19 @@ impl Witness {
         if body.is_end_stream() {
             return None;
         }
-        let was_asked = Arc::<AtomicBool>::default();
-        *body = Body::new(Watched { body: std::mem::take(body), was_asked: was_asked.clone() });
+        let seen = Arc::<Seen>::default();
+        *body = Body::new(Watched { body: std::mem::take(body), seen: Arc::clone(&seen) });
         // `Body::new` asks too.
-        was_asked.store(false, Relaxed);
-        Some(Self { was_asked })
+        seen.was_asked.store(false, Relaxed);
+        Some(Self(seen))
     }
 
     /// Adds the proof to `error`, if there is one and the error needs it.
     pub fn testify(self, error: BoxError) -> BoxError {
-        // `None` while the body lives, and so could still be sent.
-        let was_asked = Arc::into_inner(self.was_asked).map(AtomicBool::into_inner);
-        if was_asked == Some(false) && !error.had_no_effect() {
+        let was_left_out = self.0.was_read.load(Relaxed) && is_servers_goaway(&*error);
+        // `into_inner` gives `None` while the body lives, and so could still be sent.
+        let never_left = Arc::into_inner(self.0).is_some_and(|seen| !seen.was_asked.into_inner());
+        if (was_left_out || never_left) && !error.had_no_effect() {
             Box::new(Unsent(error))
         } else {
             error
@@ -52,9 +62,15 @@ impl Witness {
     }
 }
 
+fn is_servers_goaway(error: &(dyn Error + 'static)) -> bool {
+    iter::successors(Some(error), |&error| error.source())
+        .find_map(|error| error.downcast_ref::<h2::Error>())
+        .is_some_and(|error| error.is_go_away() && error.is_remote())
+}
+
 struct Watched {
     body: Body,
-    was_asked: Arc<AtomicBool>,
+    seen: Arc<Seen>,
 }
 
 impl HttpBody for Watched {
@@ -65,17 +81,18 @@ impl HttpBody for Watched {
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
-        self.was_asked.store(true, Relaxed);
+        self.seen.was_asked.store(true, Relaxed);
+        self.seen.was_read.store(true, Relaxed);
         Pin::new(&mut self.body).poll_frame(cx)
     }
 
     fn is_end_stream(&self) -> bool {
-        self.was_asked.store(true, Relaxed);
+        self.seen.was_asked.store(true, Relaxed);
         self.body.is_end_stream()
     }
 
     fn size_hint(&self) -> SizeHint {
-        self.was_asked.store(true, Relaxed);
+        self.seen.was_asked.store(true, Relaxed);
         self.body.size_hint()
     }
 }
@@ -90,7 +107,7 @@ struct Unsent(BoxError);
 
 impl fmt::Display for Unsent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the call was not sent")
+        f.write_str("the server never began on the call")
     }
 }
 

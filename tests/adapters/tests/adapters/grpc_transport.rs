@@ -51,19 +51,19 @@ async fn serve(
     (Endpoint::from_shared(format!("http://{address}")).unwrap(), calls)
 }
 
-/// Makes undeclared calls from 16 tasks, until `is_enough` says so of the calls and the retries.
-/// Checks that none ran twice, and gives the number of calls and the failures.
-async fn call_an_ageing_server(is_enough: fn(usize, usize) -> bool) -> (usize, Vec<Status>) {
+/// Makes about `count` undeclared calls from 16 tasks. Checks that none ran twice, and gives the
+/// failures.
+async fn call_an_ageing_server(count: usize) -> Vec<Status> {
     let ageing = transport::Server::builder().max_connection_age(Duration::from_millis(30));
     let server = Server::start_with(ageing, [Answer::Serving]).await;
-    let (events, calls, failures) = (Events::default(), Log::default(), Log::default());
+    let (calls, failures) = (Log::default(), Log::default());
     let channel = RetryChannel::new(server.endpoint.connect_lazy(), server.endpoint.uri());
-    let channel = channel.without_budget().on_event(events.observer());
+    let channel = channel.without_budget();
     let callers = (0..16).map(|_| {
         let mut client = HealthClient::new(channel.clone());
-        let (events, calls, failures) = (events.clone(), calls.clone(), failures.clone());
+        let (calls, failures) = (calls.clone(), failures.clone());
         tokio::spawn(under("immediate().max_retries(100)", async move {
-            while !is_enough(calls.count(), events.0.count()) {
+            while calls.count() < count {
                 if let Err(status) = client.check(about(&calls.push(()).to_string())).await {
                     failures.push(status);
                 }
@@ -74,33 +74,37 @@ async fn call_an_ageing_server(is_enough: fn(usize, usize) -> bool) -> (usize, V
     let ran: BTreeSet<_> = server.seen.all().into_iter().map(|(_, call)| call).collect();
     assert_eq!(ran.len(), server.seen.count(), "a call ran twice");
     assert!(ran.len() + failures.count() >= calls.count());
-    (calls.count(), failures.all())
+    failures.all()
 }
 
-#[tokio::test]
-async fn undeclared_calls_outlive_connections_that_the_server_retires() {
-    let (calls, failures) = call_an_ageing_server(|_, retries| retries >= 50).await;
-    assert!(failures.is_empty(), "{} of {calls}: {:?}", failures.len(), failures[0]);
+#[tokio::test(flavor = "multi_thread", worker_threads = 4)]
+async fn no_call_runs_twice_or_is_lost_in_the_queue_while_the_server_retires_connections() {
+    for failure in call_an_ageing_server(2000).await {
+        assert!(!format!("{failure:?}").contains("Canceled"), "{failure:?}");
+    }
 }
 
-/// On several threads a `GOAWAY` can also arrive while hyper takes a call up, which then fails.
 #[tokio::test(flavor = "multi_thread", worker_threads = 4)]
 #[ignore = "a stress test, which keeps the cores busy"]
-async fn no_call_runs_twice_while_the_server_retires_connections() {
-    let (calls, failures) = call_an_ageing_server(|calls, _| calls >= 30_000).await;
-    println!("{} of {calls} calls failed: {:?}", failures.len(), failures.first());
+async fn no_call_of_many_runs_twice_while_the_server_retires_connections() {
+    let failures = call_an_ageing_server(30_000).await;
+    let messages: BTreeSet<_> = failures.iter().map(Status::message).collect();
+    println!("{} of 30000 calls failed: {messages:?}", failures.len());
 }
 
-/// hyper cancels this call as it does one that is still in its queue, and has not read its body.
-/// But the headers are with h2, which could have sent them.
+/// The first call is sent. The second waits for a stream: its body is unread, but its headers are
+/// with h2, which could have sent them. The third is in hyper's queue.
 #[tokio::test]
-async fn a_call_that_hyper_has_taken_up_is_not_repeated() {
+async fn of_the_calls_on_a_lost_connection_only_the_queued_one_is_repeated() {
     let (listener, address) = listen().await;
     let endpoint = Endpoint::from_shared(format!("http://{address}")).unwrap();
     let (client, events) = client(endpoint.connect_lazy(), false);
     let call = || {
         let mut client = client.clone();
-        tokio::spawn(under("immediate()", async move { client.check(about("")).await }))
+        tokio::spawn(under(
+            "immediate().max_retries(1)",
+            async move { client.check(about("")).await },
+        ))
     };
     let first = call();
     let socket = listener.accept().await.unwrap().0;
@@ -117,16 +121,17 @@ async fn a_call_that_hyper_has_taken_up_is_not_repeated() {
         }
     };
     round_trip().await;
-    let second = call();
+    let (second, third) = (call(), call());
     for _ in 0..5 {
         round_trip().await;
     }
-    drop((connection, open));
-    for call in [first, second] {
+    drop((listener, connection, open));
+    for call in [first, second, third] {
         timeout(HUNG, call).await.unwrap().unwrap().unwrap_err();
     }
-    let reasons: Vec<_> = events.0.all().iter().map(|it| it.reason().cloned()).collect();
-    assert_eq!(reasons, vec![Some(Reason::NotReplaySafe); 2]);
+    let events = events.0.all();
+    let count = |reason| events.iter().filter(|event| event.reason() == Some(&reason)).count();
+    assert_eq!((count(Reason::NotReplaySafe), count(Reason::Exhausted)), (2, 1), "{events:?}");
 }
 
 async fn assert_times_out(mut client: HealthClient<RetryChannel>) {
@@ -210,4 +215,22 @@ async fn a_broken_connection_is_unavailable_to_rules_and_the_caller() {
         (status.code(), events.last().grpc_code()),
         (Code::Unavailable, Some("UNAVAILABLE"))
     );
+}
+
+#[tokio::test]
+async fn a_call_that_ran_before_a_goaway_is_not_repeated() {
+    for reason in [h2::Reason::NO_ERROR, h2::Reason::INTERNAL_ERROR] {
+        let (listener, address) = listen().await;
+        tokio::spawn(async move {
+            let socket = listener.accept().await.unwrap().0;
+            let mut connection = h2::server::handshake(socket).await.unwrap();
+            let _open = connection.accept().await;
+            connection.abrupt_shutdown(reason);
+            while let Some(Ok(_)) = connection.accept().await {}
+        });
+        let endpoint = Endpoint::from_shared(format!("http://{address}")).unwrap();
+        let (mut client, events) = client(endpoint.connect_lazy(), false);
+        quickly(client.check(about(""))).await.unwrap_err();
+        assert_eq!((events.0.count(), events.reason()), (1, Reason::NotReplaySafe));
+    }
 }

@@ -111,8 +111,9 @@ async fn sends(answer: Answer, method: Method) -> [usize; 3] {
 }
 
 #[tokio::test]
-async fn a_graceful_goaway_repeats_only_what_is_idempotent() {
-    assert_eq!(sends(Answer::GoAway, Method::POST).await, [1; 3]);
+async fn a_graceful_goaway_repeats_only_what_is_idempotent_or_proved_unprocessed() {
+    // The gRPC adapter sees that hyper read the message, which rules the race out.
+    assert_eq!(sends(Answer::GoAway, Method::POST).await, [1, 1, 4]);
     let repeated = sends(Answer::GoAway, Method::GET).await;
     assert!(repeated.iter().all(|sends| *sends > 1), "{repeated:?}");
 }
