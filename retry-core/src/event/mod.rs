@@ -36,14 +36,16 @@ impl Decision<'_> {
     /// Copies what is safe to log.
     pub(crate) fn event(&self) -> Event {
         let text = |prop| self.subject.get(&prop)?.as_text().map(str::to_owned);
+        let verb = text(Prop::VERB);
         Event {
             attempt: self.attempt,
             occasion: self.occasion,
             verdict: self.verdict.clone(),
             rule: self.rule.map(|rule| rule.name().to_owned()),
             function: text(Prop::FUNCTION),
-            function_path: (self.name)().function_path(),
-            verb: text(Prop::VERB),
+            // An operation has a verb, and its name takes work to build.
+            function_path: if verb.is_none() { (self.name)().function_path() } else { None },
+            verb,
             host: self.host.map(Into::into),
             error_type: text(Prop::ERROR_TYPE),
             status_code: self.subject.get(&Prop::STATUS_CODE).as_ref().and_then(Value::to_integer),
