@@ -18,8 +18,8 @@ pub use semantic_retry_macros::Classify;
 /// [`NamedPolicy`](crate::NamedPolicy), in order of name.
 ///
 /// The path starts at the folder of your `Cargo.toml`. A fault is a compile error that gives the
-/// manifest's line, and editing the file triggers a rebuild. The array is a constant, so nothing
-/// is parsed at run time.
+/// manifest's line, and editing the file, or one that it includes, triggers a rebuild. The array is
+/// a constant, so nothing is parsed at run time.
 ///
 /// ```
 /// use semantic_retry::{Registry, include_rules};

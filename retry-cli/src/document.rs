@@ -32,7 +32,7 @@ pub fn file(environments: &BTreeMap<String, Environment>, syntax: Syntax) -> Jso
     }
 }
 
-fn parts(rule: &NamedPolicy, syntax: Syntax) -> Json {
+pub fn parts(rule: &NamedPolicy, syntax: Syntax) -> Json {
     let (predicate, policy) = (rule.applicability(), rule.strategy());
     let (predicate, policy) = match syntax {
         Syntax::Text => (json!(predicate.to_string()), json!(policy.to_string())),

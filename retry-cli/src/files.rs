@@ -12,10 +12,7 @@ use semantic_retry_core::{
     model::Halt,
     syntax::nearest,
 };
-use std::{
-    collections::BTreeSet,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeSet, path::PathBuf};
 
 /// One environment of both files.
 pub struct LoadedRules {
@@ -56,9 +53,18 @@ impl Location {
         Ok(())
     }
 
+    pub fn manifest_reader(&self) -> Reader<'_> {
+        Reader { store: self.store.as_deref(), ..Reader::new(Tier::Manifest) }
+    }
+
+    fn open_manifest(&self) -> CommandResult<RuleFile> {
+        let manifest = self.manifest.as_ref().map(|path| self.manifest_reader().open(path));
+        Ok(manifest.transpose()?.unwrap_or_default())
+    }
+
     pub fn read(&self) -> CommandResult<LoadedRules> {
         self.require_a_file()?;
-        let manifest = open(Tier::Manifest, self.manifest.as_deref())?;
+        let manifest = self.open_manifest()?;
         let store = match &self.store {
             Some(path) => Reader::salvage(path, read_text(path)?.as_deref())?,
             None => RuleFile::default(),
@@ -86,7 +92,7 @@ impl Location {
             let help = "pass `--store FILE` or set RETRY_POLICY_STORE, to the file that the service watches";
             Exit::Usage.because("there is no store to write to, so nothing has changed", help)
         })?;
-        let manifest = match open(Tier::Manifest, self.manifest.as_deref()) {
+        let manifest = match self.open_manifest() {
             Err(failure) if edit != Edit::Rules => {
                 output::warning(format_args!("ignoring the manifest: {}", failure.messages[0]));
                 // Its environments are not known, so the store's are no guide to the one meant.
@@ -179,10 +185,6 @@ fn warn_of_faults(store: &RuleFile) {
     for fault in store.faults.keys().filter_map(|name| store.fault(name)).take(5) {
         output::warning(format_args!("the store has a fault: {}", fault.messages()[0]));
     }
-}
-
-fn open(tier: Tier, path: Option<&Path>) -> CommandResult<RuleFile> {
-    Ok(path.map(|path| Reader::new(tier).open(path)).transpose()?.unwrap_or_default())
 }
 
 fn did_you_mean<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {

@@ -1,6 +1,6 @@
 //! Rules that Golem can read, but would not follow as they are meant.
 
-use crate::output::{self, name};
+use crate::{milliseconds, output::{self, name}};
 use semantic_retry_core::{
     NamedPolicy, Policy, Predicate,
     for_golem::mend,
@@ -40,6 +40,10 @@ pub fn mend_file(file: &mut RuleFile) {
 pub fn mend_snippet(origin: &str, snippet: Snippet) -> Snippet {
     match snippet {
         Snippet::Rule(rule) => Snippet::Rule(mended(origin, &rule)),
+        Snippet::Fragment(rules) => {
+            let mend = |rule: &NamedPolicy| mended(&format!("{origin}: {}", name(rule.name())), rule);
+            Snippet::Fragment(rules.iter().map(mend).collect())
+        }
         Snippet::Predicate(predicate) => {
             let rule = NamedPolicy::named(origin, Policy::immediate()).applies_when(predicate);
             Snippet::Predicate(mended(origin, &rule).applicability().clone())
@@ -55,7 +59,9 @@ pub fn mend_snippet(origin: &str, snippet: Snippet) -> Snippet {
 
 /// Says what it changes. A rule that cannot be mended stays as it is, with a warning.
 fn mended(place: &str, rule: &NamedPolicy) -> NamedPolicy {
-    match mend(rule) {
+    // First, since a count is made for the waits that Golem will really take.
+    let rule = milliseconds::round_up(rule);
+    match mend(&rule) {
         Ok(mended) => {
             for need in mended.needs {
                 output::note(format_args!("{place}: mended, because {need}"));
@@ -64,7 +70,7 @@ fn mended(place: &str, rule: &NamedPolicy) -> NamedPolicy {
         }
         Err(refusal) => {
             output::warning(format_args!("{place}: {refusal}\nhelp: {}", refusal.help()));
-            rule.clone()
+            rule
         }
     }
 }

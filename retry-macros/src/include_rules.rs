@@ -52,10 +52,12 @@ fn rules(input: TokenStream) -> syn::Result<TokenStream> {
         }
         rules.push(codegen.value(&expr));
     }
-    let (count, file) = (rules.len(), file.to_string_lossy());
+    let count = rules.len();
+    let included = manifest.included.iter().map(|included| &included.path);
+    let files = included.chain([&file]).map(|path| path.to_string_lossy());
     Ok(quote!({
-        // Makes Cargo rebuild when the file changes.
-        const _: &[::core::primitive::u8] = ::core::include_bytes!(#file);
+        // Makes Cargo rebuild when one of them changes.
+        #(const _: &[::core::primitive::u8] = ::core::include_bytes!(#files);)*
         let rules: [#krate::NamedPolicy; #count] = [#(#rules),*];
         rules
     }))

@@ -3,6 +3,7 @@
 mod braking;
 mod halts;
 mod hosts;
+mod includes;
 mod manifest;
 mod selection;
 mod tiers;

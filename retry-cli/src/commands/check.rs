@@ -15,7 +15,9 @@ pub fn check(location: &Location, options: &CheckArguments) -> CommandResult<Pri
     let environment = location.environment.as_deref();
     let mut errors = Vec::new();
     let mut read = |tier, path: &Option<_>, dialect| {
-        let reader = Reader { tier, check: Some(dialect), checked_environment: environment };
+        // Golem knows of no store, and reads it too if `includes` match it.
+        let store = location.store.as_deref().filter(|_| dialect == Dialect::Any);
+        let reader = Reader { tier, check: Some(dialect), checked_environment: environment, store };
         let file = path.as_ref().map(|path: &std::path::PathBuf| reader.open(path)).transpose();
         file.map_err(|error| errors.extend(error.messages())).ok().flatten().unwrap_or_default()
     };

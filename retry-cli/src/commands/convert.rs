@@ -8,7 +8,8 @@ use crate::{
     output::{self, Printout},
 };
 use semantic_retry_core::manifest::{
-    HALTS_KEY, RULES_KEY, Reader, RuleFile, Snippet, Tier, read_from, read_snippet, read_text,
+    HALTS_KEY, RULES_KEY, Reader, RuleFile, Snippet, Tier, has_includes, read_from, read_snippet,
+    read_text,
 };
 use serde_json::json;
 use std::{io, path::Path};
@@ -19,9 +20,7 @@ pub fn convert(
     format: Format,
 ) -> CommandResult<Printout> {
     let (origin, text) = match (input, &location.manifest) {
-        (None, Some(path)) => {
-            return file(location, Reader::new(Tier::Manifest).open(path)?, format);
-        }
+(None, Some(path)) => return file(location, location.manifest_reader().open(path)?, format),
         (None, None) => {
             let help = "give a policy, a predicate, a rule or a file, or `-` to read stdin";
             return Err(Exit::Usage.because("there is nothing to convert", help));
@@ -36,12 +35,8 @@ pub fn convert(
         },
         (Some(text), _) => ("input", text.into()),
     };
-    if text.contains(RULES_KEY) || text.contains(HALTS_KEY) {
-        return file(
-            location,
-            Reader::new(Tier::Store).read(Path::new(origin), Some(&text))?,
-            format,
-        );
+    if text.contains(RULES_KEY) || text.contains(HALTS_KEY) || has_includes(&text) {
+        return file(location, store_or_manifest(location, Path::new(origin), &text)?, format);
     }
     let mut snippet = read_snippet(origin, &text)?.0;
     if format != Format::Text {
@@ -51,8 +46,23 @@ pub fn convert(
         Snippet::Policy(policy) => (policy.to_string(), json!(policy)),
         Snippet::Predicate(predicate) => (predicate.to_string(), json!(predicate)),
         Snippet::Rule(rule) => (rule.to_string(), json!(rule)),
+        Snippet::Fragment(rules) => {
+            let lines: Vec<_> = rules.iter().map(ToString::to_string).collect();
+            let data = rules.iter().map(|rule| (rule.name(), document::parts(rule, Syntax::Golem)));
+            (lines.join("\n"), data.collect())
+        }
     };
     Ok(Printout::new(vec![text], data))
+}
+
+/// Only a store has halts and removals, and only a manifest has `includes` and other tools' keys.
+fn store_or_manifest(location: &Location, path: &Path, text: &str) -> CommandResult<RuleFile> {
+    let is_a_store = Reader::salvage(path, Some(text)).is_ok()
+        || text.lines().any(|line| line.starts_with(HALTS_KEY));
+    Ok(match is_a_store {
+        true => Reader::new(Tier::Store).read(path, Some(text))?,
+        false => location.manifest_reader().read_and_include(path, text)?,
+    })
 }
 
 fn is_a_path(input: &str) -> bool {

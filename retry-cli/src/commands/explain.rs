@@ -20,6 +20,10 @@ pub fn explain(location: &Location, subject: &str, rows: usize) -> CommandResult
     let (policy, mut lines) = match find(location, subject)? {
         Snippet::Policy(policy) => (policy, Vec::new()),
         Snippet::Rule(rule) => (rule.strategy().clone(), vec![heading(&rule)]),
+        Snippet::Fragment(rules) => match &rules[..] {
+            [rule] => (rule.strategy().clone(), vec![heading(rule)]),
+            _ => return Err(Exit::Usage.because("there are several rules", "give one at a time")),
+        },
         Snippet::Predicate(_) => {
             return Err(
                 Exit::Invalid.because("a predicate has no waits", "give a policy or a rule")

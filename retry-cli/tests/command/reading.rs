@@ -34,7 +34,7 @@ fn check_tells_faults_findings_and_what_golem_cannot_read() {
     folder.expect(&["check", "--target", "golem", "-e", "golem"], 1, "unless `exists` guards it");
     folder.write("mended.yaml", folder.stdout(&["convert", "-e", "golem", "--format", "yaml"]));
     folder.expect(&["check", "mended.yaml", "--target", "golem", "--deny-warnings"], 0, "OK: 4");
-    folder.expect(&["check", "--target", "golem", "-e", "as-a-list"], 0, "not as a list");
+    folder.expect(&["check", "--target", "golem", "-e", "as-a-list"], 1, "rules as a list");
     let output = folder.expect(&["check", "--target", "golem"], 1, "cannot read the text syntax");
     assert!(output.contains("cannot read a list of more than two"), "{output}");
     folder.write("converted.yaml", folder.stdout(&["convert", "--format", "yaml"]));

@@ -269,6 +269,15 @@ impl<'a> At<'a> {
     }
 
     pub fn duration(&self) -> Read<Duration> {
+        let duration = self.exact_duration()?;
+        if self.dialect == Dialect::Golem && !duration.subsec_nanos().is_multiple_of(1_000_000) {
+            let message = format!("Golem would deploy this as {}ms", duration.as_millis());
+            return Err(self.problem(message, format_args!("use whole milliseconds; {CONVERT}")));
+        }
+        Ok(duration)
+    }
+
+    fn exact_duration(&self) -> Read<Duration> {
         if let Kind::Map(_) = self.node.kind {
             let [secs, nanos] = self.fields(["secs", "nanos"])?;
             let secs: u64 = secs.number("a whole number", "write the seconds, such as `1`")?;

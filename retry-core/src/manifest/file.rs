@@ -32,14 +32,18 @@ pub fn read_from(path: &Path, stream: impl Read) -> Result<String, LoadError> {
     String::from_utf8(bytes).map_err(|error| LoadError::new(path, error, "save the file as UTF-8"))
 }
 
-fn unreadable(path: &Path, error: &io::Error) -> LoadError {
+pub(super) fn no_such_file(path: &Path) -> LoadError {
+    LoadError::new(path, "there is no such file", "check the path")
+}
+
+pub(super) fn unreadable(path: &Path, error: &io::Error) -> LoadError {
     let help = "check the path and its permissions";
     LoadError::new(path, format_args!("cannot read it: {error}"), help)
 }
 
 pub(super) fn check_size(path: &Path, size: usize) -> Result<(), LoadError> {
     if size > MAX_BYTES {
-        let help = "write the rules in the text syntax, or give each environment its own file";
+        let help = "write the rules in the text syntax, or give each environment its own manifest";
         return Err(LoadError::new(path, "larger than the limit of 8 MiB", help));
     }
     Ok(())

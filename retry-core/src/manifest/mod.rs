@@ -2,7 +2,9 @@
 
 mod error;
 mod file;
+mod includes;
 mod lint;
+mod names;
 mod reader;
 mod snippet;
 mod splice;
@@ -12,6 +14,9 @@ mod yaml;
 pub use crate::form::Dialect;
 pub use error::LoadError;
 pub use file::{read_from, read_text};
+pub use includes::has_includes;
+#[cfg(feature = "watch")]
+pub(crate) use includes::{IncludedTexts, Includes, read_included};
 pub use reader::Reader;
 pub use snippet::{Checked, Snippet, read_policy, read_predicate, read_snippet};
 pub use splice::HaltsEdit;
@@ -23,9 +28,11 @@ use std::{collections::BTreeMap, path::PathBuf};
 pub const RULES_KEY: &str = "retryPolicyDefaults";
 /// The top-level key that holds a store's halts.
 pub const HALTS_KEY: &str = "retryHalts";
-/// The size of the largest file.
+/// The top-level key that lists the other files of a manifest.
+const INCLUDES_KEY: &str = "includes";
+/// The size of the largest store, or manifest with its included files.
 const MAX_BYTES: usize = 8 << 20;
-/// The most rules, and the most halts, in one environment of one file.
+/// The most rules, and the most halts, in one environment of a store or a manifest.
 pub(crate) const MAX_RULES: usize = 10_000;
 
 /// Which file a rule comes from.
@@ -42,7 +49,9 @@ pub enum Tier {
 pub struct RuleFile {
     /// Where it was read from.
     pub path: PathBuf,
-    /// The environments by name.
+    /// The files that a manifest includes.
+    pub included: Vec<IncludedFile>,
+    /// The environments by name, with the rules of the included files.
     pub environments: BTreeMap<String, Environment>,
     /// The top-level keys that belong to other tools.
     pub other_keys: Vec<String>,
@@ -54,6 +63,15 @@ pub struct RuleFile {
     pub faults: BTreeMap<String, Faults>,
     /// The findings, each with its place, if the [`Reader`] was asked for them.
     pub warnings: Vec<String>,
+}
+
+/// A file whose rules count as its manifest's.
+#[derive(Clone, Debug)]
+pub struct IncludedFile {
+    /// Where it was read from.
+    pub path: PathBuf,
+    /// It holds nothing at all but comments.
+    pub is_blank: bool,
 }
 
 /// What could not be read in one environment of a store.

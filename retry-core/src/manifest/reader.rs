@@ -1,18 +1,26 @@
 //! A manifest's or a store's text to its environments.
 
 use super::{
-    Dialect, Environment, HALTS_KEY, LoadError, MAX_RULES, RULES_KEY, RuleFile, Tier,
+    Dialect, Environment, HALTS_KEY, INCLUDES_KEY, IncludedFile, LoadError, MAX_RULES, RULES_KEY,
+    RuleFile, Tier,
     error::render,
-    file::{check_size, read_text},
-    lint, timestamp, yaml,
+    file::{check_size, no_such_file, read_text},
+    includes::{Includes, read_included},
+    lint,
+    names::Names,
+    timestamp, yaml,
 };
 use crate::{
     NamedPolicy,
-    form::{At, CONVERT, Entry, Problem, Read, listed_rule, quote, rule_named},
+    form::{At, CONVERT, Entry, Problem, Read, listed_rule, rule_named, tree::Node},
     model::Halt,
     syntax::nearest,
 };
-use std::{collections::HashMap, mem, path::Path};
+use std::{
+    collections::HashMap,
+    mem,
+    path::{Path, PathBuf},
+};
 
 /// Enough to mend a file with.
 const MAX_PROBLEMS: usize = 20;
@@ -28,30 +36,60 @@ pub struct Reader<'a> {
     pub check: Option<Dialect>,
     /// Limits `check` to one environment. A fault counts in any.
     pub checked_environment: Option<&'a str>,
+    /// The store, which is no part of a manifest even if its `includes` match it.
+    pub store: Option<&'a Path>,
 }
 
 impl Reader<'_> {
     /// Accepts every spelling, and looks for no findings.
     pub const fn new(tier: Tier) -> Self {
-        Self { tier, check: None, checked_environment: None }
+        Self { tier, check: None, checked_environment: None, store: None }
     }
 
-    /// Reads a file. A store that does not exist yet is empty.
+    /// Reads a file, and those that a manifest includes. A store that does not exist yet is empty.
     ///
     /// # Errors
     ///
     /// The file cannot be read, or has faults.
     pub fn open(self, path: &Path) -> Result<RuleFile, LoadError> {
-        self.read(path, read_text(path)?.as_deref())
+        match read_text(path)? {
+            Some(text) if self.tier == Tier::Manifest => self.read_and_include(path, &text),
+            text => self.read(path, text.as_deref()),
+        }
     }
 
-    /// Reads the text of the file at `path`, which is `None` if there is no such file.
+    /// Reads the text of the manifest at `path`, and the files that it includes.
+    ///
+    /// # Errors
+    ///
+    /// The faults of the first file that has any.
+    pub fn read_and_include(self, path: &Path, text: &str) -> Result<RuleFile, LoadError> {
+        let found = Includes::of(path, text, self.check.unwrap_or_default())?.find(self.store)?;
+        let mut file = self.read_all(path, Some(text), &read_included(text, &found.files)?)?;
+        if self.check.is_some() {
+            file.warnings.extend(found.warnings);
+        }
+        Ok(file)
+    }
+
+    /// Reads the text of the file at `path`, which is `None` if there is no such file, and
+    /// touches no file itself.
     ///
     /// # Errors
     ///
     /// The first fault of each bad rule.
     pub fn read(self, path: &Path, text: Option<&str>) -> Result<RuleFile, LoadError> {
-        self.read_with(path, text, OnFault::Refuse)
+        self.read_all(path, text, &[])
+    }
+
+    /// [`read`](Self::read), with the path and the text of each included file.
+    pub(crate) fn read_all(
+        self,
+        path: &Path,
+        text: Option<&str>,
+        included: &[(PathBuf, String)],
+    ) -> Result<RuleFile, LoadError> {
+        self.read_with(path, text, included, OnFault::Refuse)
     }
 
     /// Reads all that can be read of a store, so that one slip does not stand in the way of a
@@ -61,28 +99,40 @@ impl Reader<'_> {
     ///
     /// A fault of the whole file, such as text that is not YAML.
     pub fn salvage(path: &Path, text: Option<&str>) -> Result<RuleFile, LoadError> {
-        Self::new(Tier::Store).read_with(path, text, OnFault::Record)
+        Self::new(Tier::Store).read_with(path, text, &[], OnFault::Record)
     }
 
     fn read_with(
         self,
         path: &Path,
         text: Option<&str>,
+        included: &[(PathBuf, String)],
         on_fault: OnFault,
     ) -> Result<RuleFile, LoadError> {
         if text.is_none() && self.tier == Tier::Manifest {
-            return Err(LoadError::new(path, "there is no such file", "check the path"));
+            return Err(no_such_file(path));
         }
         let text = text.unwrap_or_default();
         check_size(path, text.len())?;
-        let file = RuleFile { path: path.into(), is_blank: true, ..RuleFile::default() };
-        let mut reading = FileReading { reader: self, on_fault, file, problems: Vec::new() };
-        let outcome = reading.documents(text);
-        reading.problems.extend(outcome.err());
-        LoadError::unless_empty(path, reading.problems)?;
+        let file = RuleFile { path: path.into(), ..RuleFile::default() };
+        let mut reading = FileReading {
+            reader: self,
+            on_fault,
+            file,
+            path,
+            problems: Vec::new(),
+            spent: yaml::Spent::default(),
+            environment_names: Names::default(),
+            rule_names: HashMap::new(),
+        };
+        reading.file.is_blank = reading.add_file(path, text)?;
         if reading.file.is_blank && self.tier == Tier::Manifest {
             let help = format!("put the rules under `{RULES_KEY}`");
             return Err(LoadError::new(path, "the file is empty", help));
+        }
+        for (path, text) in included {
+            let is_blank = reading.add_file(path, text)?;
+            reading.file.included.push(IncludedFile { path: path.clone(), is_blank });
         }
         Ok(reading.file)
     }
@@ -99,21 +149,40 @@ struct FileReading<'a> {
     reader: Reader<'a>,
     on_fault: OnFault,
     file: RuleFile,
+    /// The file that is being read: `file`'s own, or one that it includes.
+    path: &'a Path,
     problems: Vec<Problem>,
+    spent: yaml::Spent,
+    environment_names: Names<'a>,
+    /// By environment.
+    rule_names: HashMap<String, Names<'a>>,
 }
 
-impl FileReading<'_> {
-    fn documents(&mut self, text: &str) -> Read<()> {
+impl<'a> FileReading<'a> {
+    /// Reads one more file, and tells whether it is blank.
+    fn add_file(&mut self, path: &'a Path, text: &str) -> Result<bool, LoadError> {
+        self.path = path;
+        let parsed = yaml::parse(text, self.spent).map_err(|it| LoadError::at(path, it))?;
+        self.spent = parsed.spent;
+        if self.reader.check == Some(Dialect::Golem) {
+            self.problems.extend(yaml_beyond_golem(&parsed));
+        }
+        let outcome = self.documents(&parsed.documents);
+        self.problems.extend(outcome.err());
+        LoadError::unless_empty(path, mem::take(&mut self.problems))?;
+        Ok(parsed.documents.iter().all(Node::is_null))
+    }
+
+    fn documents(&mut self, documents: &[Node<'_>]) -> Read<()> {
         let mut sections = Names::default();
-        for document in yaml::documents(text)?.iter().filter(|it| !it.is_null()) {
-            self.file.is_blank = false;
+        for document in documents.iter().filter(|it| !it.is_null()) {
             let root = At::root(document, Dialect::Any);
             let not_a_map = || root.expected("a map", format_args!("start with `{RULES_KEY}:`"));
             for entry in root.entries().ok_or_else(not_a_map)? {
                 let entry = entry?;
                 match nearest(entry.name, [RULES_KEY, HALTS_KEY]) {
                     Some(key) if key == entry.name => {
-                        sections.add("key", entry.name, entry.key)?;
+                        sections.add("key", entry.name, self.path, entry.key)?;
                         self.section(&entry)?;
                     }
                     // Ignoring a slip here would drop every rule without a word.
@@ -122,6 +191,8 @@ impl FileReading<'_> {
                     None if self.reader.tier == Tier::Store => {
                         return Err(entry.unknown("key", &[RULES_KEY, HALTS_KEY]));
                     }
+                    None if self.path != self.file.path => refuse_nested_includes(&entry)?,
+                    None if entry.name == INCLUDES_KEY => {}
                     None => self.file.other_keys.push(entry.name.into()),
                 }
             }
@@ -140,16 +211,18 @@ impl FileReading<'_> {
         let Some(environments) = body.entries() else {
             return if body.node.is_null() { Ok(()) } else { Err(body.expected("a map", help)) };
         };
+        let too_many = || {
+            section.key.problem("more than the limit of 10,000 environments", "remove unused ones")
+        };
         if environments.len() > MAX_ENVIRONMENTS {
-            let message = "more than the limit of 10,000 environments";
-            return Err(section.key.problem(message, "split the file"));
+            return Err(too_many());
         }
         let mut names = Names::default();
         for entry in environments {
             let entry = entry?;
             let mut environment = self.file.environments.remove(entry.name).unwrap_or_default();
             // A duplicate is a fault, but its halts are read all the same.
-            let is_unique = names.add("environment", entry.name, entry.key);
+            let is_unique = names.add("environment", entry.name, self.path, entry.key);
             let outcome = is_unique.and(self.environment(section.name, &entry, &mut environment));
             self.file.environments.insert(entry.name.into(), environment);
             match self.on_fault {
@@ -159,6 +232,9 @@ impl FileReading<'_> {
                     self.record_faults(section.name, entry.name);
                 }
             }
+        }
+        if self.reader.tier == Tier::Manifest && self.file.environments.len() > MAX_ENVIRONMENTS {
+            return Err(too_many());
         }
         Ok(())
     }
@@ -174,14 +250,30 @@ impl FileReading<'_> {
         let mut value = entry.value;
         value.dialect = check.unwrap_or_default();
         let count = value.items().map(|it| it.len()).or(value.entries().map(|it| it.len()));
-        if count > Some(MAX_RULES) {
+        let earlier = if section == RULES_KEY { into.rules.len() } else { 0 };
+        if earlier + count.unwrap_or(0) > MAX_RULES {
             let message = "more than the limit of 10,000 in one environment";
             let help = "join those that share a policy, with `in` or `||`";
             return Err(entry.key.problem(message, help));
         }
+        if check == Some(Dialect::Golem)
+            && let Some((other, line)) =
+                self.environment_names.note(entry.name, self.path, entry.key)
+            && other != self.path
+        {
+            let help = format!("it is also at {}:{line}; {CONVERT}", other.display());
+            self.carry_on(Err(entry
+                .key
+                .problem("Golem cannot read an environment from two files", help)))?;
+        }
         match section {
             _ if value.node.is_null() => Ok(()),
-            RULES_KEY => self.rules(value, check.is_some(), into),
+            RULES_KEY => {
+                let mut names = self.rule_names.remove(entry.name).unwrap_or_default();
+                let outcome = self.rules(value, check.is_some(), &mut names, into);
+                self.rule_names.insert(entry.name.into(), names);
+                outcome
+            }
             _ => self.halts(value, check.is_some(), into),
         }
     }
@@ -197,21 +289,24 @@ impl FileReading<'_> {
         }
     }
 
-    fn rules(&mut self, at: At<'_>, lints: bool, into: &mut Environment) -> Read<()> {
-        let mut names = Names::default();
+    fn rules(
+        &mut self,
+        at: At<'_>,
+        lints: bool,
+        names: &mut Names<'a>,
+        into: &mut Environment,
+    ) -> Read<()> {
+        let path = self.path;
         let mut findings = Vec::new();
         let mut keep = |(rule, places): (NamedPolicy, [At<'_>; 2])| {
             findings.extend(if lints { lint::rule(places, &rule) } else { Vec::new() });
             (rule.name().to_owned(), Some(rule))
         };
         let mut add = |key: At<'_>, (name, rule): (String, _)| {
-            names.add("rule", &name, key).map(|()| drop(into.rules.insert(name, rule)))
+            names.add("rule", &name, path, key).map(|()| drop(into.rules.insert(name, rule)))
         };
         if let Some(items) = at.items() {
-            if at.dialect == Dialect::Golem {
-                let message = "newer Golem releases read the rules as a map, and not as a list";
-                self.warn([at.problem(message, CONVERT)]);
-            }
+            self.carry_on(at.beyond_golem("the rules as a list", CONVERT))?;
             for item in items {
                 self.carry_on(listed_rule(&item).and_then(|rule| add(item, keep(rule))))?;
             }
@@ -264,8 +359,27 @@ impl FileReading<'_> {
     }
 
     fn warn(&mut self, findings: impl IntoIterator<Item = Problem>) {
-        self.file.warnings.extend(findings.into_iter().map(|it| render(&self.file.path, &it)));
+        self.file.warnings.extend(findings.into_iter().map(|it| render(self.path, &it)));
     }
+}
+
+/// The first use of each part of YAML that Golem's reader lacks.
+fn yaml_beyond_golem(parsed: &yaml::Parsed<'_>) -> impl Iterator<Item = Problem> {
+    let merge_key = parsed.merge_keys.first().map(|place| (*place, "merge keys"));
+    let second_document = parsed.documents.get(1).map(|it| (it.place, "several documents"));
+    let problem = |(place, what)| Problem::new(place, format!("Golem cannot read {what}"), CONVERT);
+    merge_key.into_iter().chain(second_document).map(problem)
+}
+
+/// Golem refuses them too, and ignoring them would drop their rules without a word.
+fn refuse_nested_includes(entry: &Entry<'_>) -> Read<()> {
+    let is_empty =
+        entry.value.node.is_null() || entry.value.items().is_some_and(|it| it.len() == 0);
+    if entry.name != INCLUDES_KEY || is_empty {
+        return Ok(());
+    }
+    let help = "move these patterns to the main manifest";
+    Err(entry.key.problem("an included file cannot include others", help))
 }
 
 /// One item of a list of halts, and the place of its predicate.
@@ -277,18 +391,4 @@ pub(super) fn halt<'a>(item: &'a At<'_>) -> Read<(Halt, At<'a>)> {
         timestamp::parse(at.text()?).ok_or_else(|| at.expected("a time with its zone", help))
     });
     Ok((Halt { when: when.read()?, until: until.transpose()? }, when))
-}
-
-/// The names seen so far, each with its line.
-#[derive(Default)]
-struct Names(HashMap<String, u32>);
-
-impl Names {
-    fn add(&mut self, what: &str, name: &str, at: At<'_>) -> Read<()> {
-        let Some(line) = self.0.insert(name.into(), at.node.place.line) else { return Ok(()) };
-        Err(at.problem(
-            format_args!("duplicate {what} {}", quote(name)),
-            format_args!("there is another on line {line}; rename or remove one"),
-        ))
-    }
 }

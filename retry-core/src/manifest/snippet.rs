@@ -1,9 +1,9 @@
 //! One policy, predicate or rule by itself, as text, YAML or JSON: what a command line gives.
 
-use super::{Dialect, LoadError, error::render, file::check_size, lint, yaml};
+use super::{Dialect, LoadError, error::render, file::check_size, lint, names::Names, yaml};
 use crate::{
     NamedPolicy, Policy, Predicate,
-    form::{At, Problem, Read, listed_rule, tree::Node},
+    form::{At, Problem, Read, listed_rule, rule_named, tree::Node},
     syntax::{Goal, Holes, parse_policy},
 };
 use std::path::Path;
@@ -18,6 +18,8 @@ pub enum Snippet {
     Policy(Policy),
     Predicate(Predicate),
     Rule(NamedPolicy),
+    /// One or more rules under their names, as they stand in a manifest.
+    Fragment(Vec<NamedPolicy>),
 }
 
 /// Reads a policy. Messages name `origin` where they would a file.
@@ -38,13 +40,22 @@ pub fn read_predicate(origin: &str, text: &str) -> Result<Checked<Predicate>, Lo
     read(origin, text, predicate)
 }
 
-/// [`read_policy`] for a policy, a predicate or a rule.
+/// [`read_policy`] for a policy, a predicate, a rule or a fragment of a manifest.
 ///
 /// # Errors
 ///
 /// The first fault, in what the text looks most like.
 pub fn read_snippet(origin: &str, text: &str) -> Result<Checked<Snippet>, LoadError> {
     read(origin, text, |at| {
+        if at
+            .entries()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .any(|entry| has_parts_of_a_rule(entry.value))
+        {
+            return fragment(at);
+        }
         let keys: Vec<_> = at.entries().into_iter().flatten().flatten().map(|it| it.name).collect();
         let (is_rule, is_predicate) = match at.spelling() {
             Some(text) => (
@@ -67,6 +78,23 @@ pub fn read_snippet(origin: &str, text: &str) -> Result<Checked<Snippet>, LoadEr
             policy(at).map(|(policy, found)| (Snippet::Policy(policy), found))
         }
     })
+}
+
+/// No node of a policy or a predicate has these keys.
+fn has_parts_of_a_rule(at: At<'_>) -> bool {
+    at.entries().into_iter().flatten().flatten().any(|it| matches!(it.name, "priority" | "policy"))
+}
+
+fn fragment(at: At<'_>) -> Read<(Snippet, Vec<Problem>)> {
+    let (mut rules, mut found, mut names) = (Vec::new(), Vec::new(), Names::default());
+    for entry in at.entries().into_iter().flatten() {
+        let entry = entry?;
+        names.add("rule", entry.name, Path::new(""), entry.key)?;
+        let (rule, places) = rule_named(&entry)?;
+        found.extend(lint::rule(places, &rule));
+        rules.push(rule);
+    }
+    Ok((Snippet::Fragment(rules), found))
 }
 
 /// A policy has operators only inside brackets.
@@ -102,11 +130,12 @@ fn read<T>(
     Ok((value, found.iter().map(|problem| render(origin, problem)).collect()))
 }
 
-/// The text syntax starts with a word, `!` or `(`, and no `:` follows its first word.
+/// The text syntax starts with a word, `!` or `(`, and no `:` follows its first words.
 fn is_structured(text: &str) -> bool {
     let text = text.trim_start();
+    let is_in_a_key = |c: char| c.is_alphanumeric() || "-_. ".contains(c);
     text.starts_with(['{', '[', '"', '\'', '#', '-', '%'])
-        || text.trim_start_matches(char::is_alphanumeric).trim_start().starts_with(':')
+        || text.trim_start_matches(is_in_a_key).trim_start().starts_with(':')
 }
 
 fn sole_document(text: &str) -> Read<Node<'_>> {

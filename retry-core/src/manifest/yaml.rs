@@ -13,8 +13,27 @@ use std::collections::{HashMap, HashSet};
 
 const MAX_ANCHORS: usize = 100_000;
 
+/// How much of the limits is spent. A manifest shares them with its included files.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Spent {
+    extent: Extent,
+    anchors: usize,
+}
+
+pub(super) struct Parsed<'t> {
+    pub documents: Vec<Node<'t>>,
+    /// Where each `<<` stood.
+    pub merge_keys: Vec<Place>,
+    pub spent: Spent,
+}
+
 /// The tree of each document in `text`.
 pub(super) fn documents(text: &str) -> Read<Vec<Node<'_>>> {
+    parse(text, Spent::default()).map(|parsed| parsed.documents)
+}
+
+/// [`documents`], within what earlier files have left of the limits.
+pub(super) fn parse(text: &str, Spent { extent, anchors }: Spent) -> Read<Parsed<'_>> {
     let options = granit_parser::options! {
         flow_nesting_limit: MAX_LEVELS,
         block_nesting_limit: MAX_LEVELS,
@@ -22,18 +41,28 @@ pub(super) fn documents(text: &str) -> Read<Vec<Node<'_>>> {
         simple_key_max_lookahead: 1 << 16,
     };
     let events = Parser::new_from_str_with_options(text.trim_start_matches('\u{feff}'), options);
-    let mut builder = Builder { text, events, anchors: HashMap::new(), extent: Extent::default() };
+    let mut builder = Builder {
+        text,
+        events,
+        anchors: HashMap::new(),
+        earlier_anchors: anchors,
+        merge_keys: Vec::new(),
+        extent,
+    };
     let mut documents = Vec::new();
     while let Some(document) = builder.node(0)? {
         documents.push(document);
     }
-    Ok(documents)
+    let spent = Spent { extent: builder.extent, anchors: anchors + builder.anchors.len() };
+    Ok(Parsed { documents, merge_keys: builder.merge_keys, spent })
 }
 
 struct Builder<'t> {
     text: &'t str,
     events: Parser<'t, StrInput<'t>>,
     anchors: HashMap<usize, (Node<'t>, Extent)>,
+    earlier_anchors: usize,
+    merge_keys: Vec<Place>,
     /// The size so far, and the deepest level in the node being built.
     extent: Extent,
 }
@@ -76,7 +105,7 @@ impl<'t> Builder<'t> {
             let (values, bytes) = (values - before.values, bytes - before.bytes);
             let extent = Extent { values, bytes, levels: levels - level };
             self.anchors.insert(anchor, (node.clone(), extent));
-            if self.anchors.len() > MAX_ANCHORS {
+            if self.earlier_anchors + self.anchors.len() > MAX_ANCHORS {
                 let message = "more than the limit of 100,000 anchors";
                 return Err(Problem::new(place, message, "remove those that no alias uses"));
             }
@@ -104,7 +133,7 @@ impl<'t> Builder<'t> {
         extent.values += by.values;
         extent.bytes += by.bytes;
         extent.levels = extent.levels.max(by.levels);
-        let help = "an alias counts as all that it stands for; use fewer, or split the file";
+        let help = "an alias counts as all that it stands for; use fewer";
         if extent.levels > MAX_LEVELS {
             Err(too_deep(place))
         } else if extent.values > MAX_VALUES {
@@ -133,6 +162,7 @@ impl<'t> Builder<'t> {
         while let Some(key) = self.node(level)?
             && let Some(value) = self.node(level)?
         {
+            self.merge_keys.extend((key.as_bare() == Some("<<")).then_some(key.place));
             match (key.as_bare(), &value.kind) {
                 (Some("<<"), Kind::List(maps)) => merged.extend_from_slice(maps),
                 (Some("<<"), _) => merged.push(value),

@@ -39,7 +39,8 @@ impl Source {
         Self { environment: environment.into(), paths: [None, None] }
     }
 
-    /// Names the manifest, which must exist and have the environment.
+    /// Names the manifest, which must exist and have the environment. The files that its
+    /// `includes` match are part of it.
     pub fn manifest(mut self, path: impl Into<PathBuf>) -> Self {
         self.paths[Tier::Manifest as usize] = Some(path.into());
         self
@@ -56,17 +57,17 @@ impl Source {
         tiers.filter_map(|(tier, path)| Some((tier, path.as_ref()?)))
     }
 
-    /// Reads one file's text. A store's halts go to `stores`, even if its rules have a fault.
-    pub(super) fn read(
+    pub(super) fn store_path(&self) -> Option<&Path> {
+        self.paths[Tier::Store as usize].as_deref()
+    }
+
+    /// Reads the store's text. Its halts go to `stores`, even if its rules have a fault.
+    pub(super) fn read_store(
         &self,
-        tier: Tier,
         path: &Path,
         text: Option<&str>,
         stores: &mut Stores,
     ) -> Result<RuleFile, LoadError> {
-        if tier == Tier::Manifest {
-            return Reader::new(tier).read(path, text);
-        }
         let store = Reader::salvage(path, text)?;
         stores.update(&store, &self.environment, Reading::Whole)?;
         store.fault(&self.environment).cloned().map_or(Ok(store), Err)
@@ -93,8 +94,13 @@ impl Registry {
     pub fn load(&self, source: &Source) -> Result<(), LoadError> {
         let mut stores = lock(&self.0.stores);
         let outcomes = source.files().map(|(tier, path)| {
-            let text = read_text(path);
-            let file = text.and_then(|text| source.read(tier, path, text.as_deref(), &mut stores));
+            let file = match tier {
+                Tier::Manifest => {
+                    Reader { store: source.store_path(), ..Reader::new(tier) }.open(path)
+                }
+                Tier::Store => read_text(path)
+                    .and_then(|text| source.read_store(path, text.as_deref(), &mut stores)),
+            };
             (tier, file.and_then(|file| source.select(tier, &file)))
         });
         let outcomes = outcomes.collect();

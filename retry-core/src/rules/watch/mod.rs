@@ -4,6 +4,8 @@
 //! miss a rename, a swapped symlink above the file, a folder that does not exist yet, and a writer
 //! on another machine.
 
+mod included;
+
 use super::{
     Registry, Source,
     source::Layers,
@@ -11,8 +13,9 @@ use super::{
 };
 use crate::{
     lock::lock,
-    manifest::{Environment, LoadError, Reader, Tier, read_text},
+    manifest::{Environment, IncludedTexts, LoadError, Reader, Tier, read_text},
 };
+use included::IncludedFiles;
 use std::{
     fmt, fs,
     hash::{DefaultHasher, Hash, Hasher},
@@ -107,10 +110,10 @@ impl Registry {
         let status = Status { errors: [None, None], report: Arc::new(report) };
         let status = Arc::new(Mutex::new(status));
         let mut files: Vec<_> =
-            source.files().map(|(tier, path)| WatchedFile::new(tier, path)).collect();
+            source.files().map(|(tier, path)| WatchedFile::new(tier, path, &source)).collect();
         let mut stores = lock(&self.0.stores);
         let outcomes = files.iter_mut().map(|file| {
-            let text = read_text(&file.path);
+            let text = file.read();
             file.note(&text);
             (file.tier, file.rules(&source, text, &mut stores))
         });
@@ -148,8 +151,8 @@ impl Watcher {
         let pause = |time| stopped.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
         let mut restless_rounds = 0_u32;
         while pause(POLL) {
-            let stamps: Vec<_> = self.files.iter().map(|file| Stamp::of(&file.path)).collect();
-            if self.files.iter().zip(&stamps).all(|(file, stamp)| file.is_current(stamp)) {
+            let stamps: Vec<_> = self.files.iter_mut().map(WatchedFile::stamps).collect();
+            if self.files.iter().zip(&stamps).all(|(file, stamps)| file.is_current(stamps)) {
                 continue;
             }
             let earlier = self.texts();
@@ -158,7 +161,8 @@ impl Watcher {
             }
             let registry = self.registry.clone();
             let mut stores = lock(&registry.0.stores);
-            let sight = |((stamp, earlier), text)| Sight { stamp, is_still: earlier == text, text };
+            let sight =
+                |((stamps, earlier), text)| Sight { stamps, is_still: earlier == text, text };
             let sights: Vec<_> =
                 stamps.into_iter().zip(earlier).zip(self.texts()).map(sight).collect();
             let all_still = sights.iter().all(|sight| sight.is_still);
@@ -173,21 +177,22 @@ impl Watcher {
         }
     }
 
-    fn texts(&self) -> Vec<Text> {
-        self.files.iter().map(|file| read_text(&file.path)).collect()
+    fn texts(&mut self) -> Vec<Text> {
+        self.files.iter_mut().map(WatchedFile::read).collect()
     }
 
     /// Returns the files whose text is new, each with its error.
     fn apply(&mut self, sights: Vec<Sight>, stores: &mut Stores) -> Vec<(Tier, Option<LoadError>)> {
         let mut outcomes = Vec::new();
-        for (file, Sight { stamp, text, is_still }) in self.files.iter_mut().zip(sights) {
+        for (file, Sight { stamps, text, is_still }) in self.files.iter_mut().zip(sights) {
             if !is_still {
                 // With no stamp, it is read again however it ends up.
-                (file.stamp, file.look_again) = (None, Some(Instant::now()));
+                (file.stamps, file.look_again) = (Vec::new(), Some(Instant::now()));
                 file.add_halts(&self.source, text, stores);
                 continue;
             }
-            let has_moved = std::mem::replace(&mut file.stamp, stamp) != stamp;
+            let has_moved = file.stamps != stamps;
+            file.stamps = stamps;
             // An error may pass, as when the process runs out of file descriptors.
             file.look_again = (has_moved || text.is_err()).then(|| Instant::now() + COARSEST_TICK);
             let is_new = file.note(&text);
@@ -215,11 +220,12 @@ impl Watcher {
     }
 }
 
-type Text = Result<Option<String>, LoadError>;
+/// A file's own text, and that of the files which it includes.
+type Text = Result<(Option<String>, IncludedTexts), LoadError>;
 
 /// One look at a file.
 struct Sight {
-    stamp: Option<Stamp>,
+    stamps: Vec<Option<Stamp>>,
     text: Text,
     /// It had the same text [`SETTLE`] before.
     is_still: bool,
@@ -228,7 +234,10 @@ struct Sight {
 struct WatchedFile {
     tier: Tier,
     path: PathBuf,
-    stamp: Option<Stamp>,
+    /// A store has none.
+    included: Option<IncludedFiles>,
+    /// Its own, then those of the included files.
+    stamps: Vec<Option<Stamp>>,
     look_again: Option<Instant>,
     /// A hash of what was last read.
     seen: u64,
@@ -236,15 +245,31 @@ struct WatchedFile {
 }
 
 impl WatchedFile {
-    fn new(tier: Tier, path: &Path) -> Self {
+    fn new(tier: Tier, path: &Path, source: &Source) -> Self {
         // The process may change its folder later.
-        let path = path::absolute(path).unwrap_or_else(|_| path.into());
-        let (stamp, look_again) = (Stamp::of(&path), Some(Instant::now() + COARSEST_TICK));
-        Self { tier, path, stamp, look_again, seen: 0, had_content: false }
+        let absolute = |path: &Path| path::absolute(path).unwrap_or_else(|_| path.into());
+        let (path, store) = (absolute(path), source.store_path().map(absolute));
+        let included = (tier == Tier::Manifest).then(|| IncludedFiles::new(store));
+        let (stamps, look_again) = (vec![Stamp::of(&path)], Some(Instant::now() + COARSEST_TICK));
+        Self { tier, path, included, stamps, look_again, seen: 0, had_content: false }
     }
 
-    fn is_current(&self, stamp: &Option<Stamp>) -> bool {
-        self.stamp == *stamp && self.look_again.is_none_or(|time| Instant::now() < time)
+    fn stamps(&mut self) -> Vec<Option<Stamp>> {
+        let own = [Stamp::of(&self.path)];
+        [&own[..], self.included.as_mut().map_or(&[][..], IncludedFiles::stamps)].concat()
+    }
+
+    fn read(&mut self) -> Text {
+        let own = read_text(&self.path)?;
+        let included = match (&mut self.included, &own) {
+            (Some(included), Some(text)) => included.read(&self.path, text)?,
+            _ => Vec::new(),
+        };
+        Ok((own, included))
+    }
+
+    fn is_current(&self, stamps: &[Option<Stamp>]) -> bool {
+        self.stamps == stamps && self.look_again.is_none_or(|time| Instant::now() < time)
     }
 
     /// Remembers what was read, and tells whether it is new.
@@ -258,7 +283,8 @@ impl WatchedFile {
     /// errors are reported once it is still.
     fn add_halts(&self, source: &Source, text: Text, stores: &mut Stores) {
         if self.tier == Tier::Store
-            && let Ok(store) = text.and_then(|text| Reader::salvage(&self.path, text.as_deref()))
+            && let Ok(store) =
+                text.and_then(|(text, _)| Reader::salvage(&self.path, text.as_deref()))
         {
             let _ = stores.update(&store, &source.environment, Reading::Unsettled);
         }
@@ -270,8 +296,16 @@ impl WatchedFile {
         text: Text,
         stores: &mut Stores,
     ) -> Result<Environment, LoadError> {
-        let text = text?;
-        let file = source.read(self.tier, &self.path, text.as_deref(), stores)?;
+        let (text, included) = text?;
+        let file = match self.tier {
+            Tier::Manifest => {
+                Reader::new(self.tier).read_all(&self.path, text.as_deref(), &included)?
+            }
+            Tier::Store => source.read_store(&self.path, text.as_deref(), stores)?,
+        };
+        if let Some(included) = &mut self.included {
+            included.refuse_emptied(&file)?;
+        }
         if file.is_blank && self.had_content {
             let message = if text.is_some() { "the file is empty" } else { "the file is gone" };
             return Err(LoadError::new(
