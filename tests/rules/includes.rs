@@ -77,7 +77,7 @@ fn an_error_names_the_included_file_and_its_line() {
         assert_eq!((error.file(), error.place().unwrap().0), (&*file, line), "{error}");
         assert!(error.to_string().contains(expected), "{error}");
     }
-    for pattern in ["{a".into(), "a/../../b".into(), "{".repeat(5000)] {
+    for pattern in ["{a", "a/../../b", &"{".repeat(1000), "<a*:1,99999999999>"] {
         folder.write("app/golem.yaml", format!("includes:\n- a.yaml\n- '{pattern}'"));
         let error = names(&folder).unwrap_err().to_string();
         assert!(error.contains("golem.yaml:3:3: includes[1]: "), "{error}");

@@ -18,10 +18,10 @@ fn waiting(wait: &str) -> String {
 #[test]
 fn every_command_sees_the_included_rules() {
     let folder = Folder::new();
-    folder.write("golem.yaml", "app: shop\nincludes: ['*.yaml']");
+    folder.write("golem.yaml", "app: shop\nincludes: ['*.yaml', '.', '**/a.yaml']");
     folder.write("a.yaml", in_prod(&format!("a: {NEVER}")));
     assert_eq!(folder.listed(), ["a/manifest"]);
-    folder.expect(CHECK, 0, "OK: 1 rule, 0 warnings");
+    folder.expect(CHECK, 0, "OK: 1 rule, 1 warning");
     for arguments in [&["convert"][..], &["convert", "golem.yaml"]] {
         assert_eq!(folder.json(arguments)["retryPolicyDefaults"]["prod"]["a"]["priority"], 1);
     }
@@ -75,7 +75,8 @@ fn convert_rounds_up_to_milliseconds_only_for_golem_and_says_so() {
         folder.stdout(&["convert", &folder.json(&["convert", policy]).to_string()]),
         "fibonacci(1ms, 2ms).union(exponential(1ms)).add_delay(1ms).clamp(1ms, 3ms).forever()\n"
     );
-    assert_eq!(folder.expect(&["convert", "periodic(500us)"], 0, ""), "periodic(500us)\n");
+    let exact = "periodic(500us).max_retries(1)";
+    assert_eq!(folder.expect(&["convert", exact], 0, "").trim_end(), exact);
 }
 
 #[test]

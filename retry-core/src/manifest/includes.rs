@@ -16,8 +16,6 @@ use std::{
 use wax::{Glob, walk::Entry};
 
 const MAX_FILES: usize = 10_000;
-/// The glob parser recurses once for each group that it opens.
-const MAX_GROUPS: usize = 8;
 const HELP: &str = "write a list of patterns, such as `- rules/*.yaml`";
 
 /// The path and the text of each included file.
@@ -85,8 +83,9 @@ impl Includes {
         };
         let (folder, expression) =
             split(at, self.manifest.parent().unwrap_or(Path::new("")), text)?;
-        if expression.matches(['{', '<']).count() > MAX_GROUPS {
-            return Err(at.problem("more than the limit of 8 groups in one pattern", "split it"));
+        if is_too_large(&expression) {
+            let help = "keep it to 1,024 bytes, 8 groups and 99 repetitions";
+            return Err(at.problem("the pattern is too large", help));
         }
         let glob = Glob::new(&expression).map_err(|error| at.problem(error, HELP))?.into_owned();
         let if_unmatched =
@@ -120,6 +119,14 @@ impl Includes {
     }
 }
 
+/// wax recurses for each group, and panics if the counts of repetitions such as `<a:1,99>` overflow.
+fn is_too_large(pattern: &str) -> bool {
+    let is_large_count = |after: &str| after.bytes().take_while(u8::is_ascii_digit).count() > 2;
+    pattern.len() > 1024
+        || pattern.matches(['{', '<']).count() > 8
+        || pattern.contains('<') && pattern.split([':', ',']).skip(1).any(is_large_count)
+}
+
 /// The folder that a pattern starts in, and the rest of it with `.` and `..` worked out.
 fn split(at: At<'_>, start: &Path, pattern: &str) -> Read<(PathBuf, String)> {
     let pattern = Path::new(pattern);
@@ -151,7 +158,7 @@ impl Pattern {
             Ok(entry) => {
                 let path = entry.path().strip_prefix(".").unwrap_or(entry.path());
                 // A broken link is kept, so that reading it gives an error.
-                fs::metadata(path).map_or(true, |it| it.is_file()).then(|| Ok(path.into()))
+                fs::metadata(entry.path()).map_or(true, |it| it.is_file()).then(|| Ok(path.into()))
             }
             Err(error) => {
                 let (path, depth) = (error.path().unwrap_or(&folder).to_owned(), error.depth());
