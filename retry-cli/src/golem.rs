@@ -1,6 +1,9 @@
 //! Rules that Golem can read, but would not follow as they are meant.
 
-use crate::{milliseconds, output::{self, name}};
+use crate::{
+    milliseconds,
+    output::{self, name},
+};
 use semantic_retry_core::{
     NamedPolicy, Policy, Predicate,
     for_golem::mend,
@@ -41,7 +44,8 @@ pub fn mend_snippet(origin: &str, snippet: Snippet) -> Snippet {
     match snippet {
         Snippet::Rule(rule) => Snippet::Rule(mended(origin, &rule)),
         Snippet::Fragment(rules) => {
-            let mend = |rule: &NamedPolicy| mended(&format!("{origin}: {}", name(rule.name())), rule);
+            let mend =
+                |rule: &NamedPolicy| mended(&format!("{origin}: {}", name(rule.name())), rule);
             Snippet::Fragment(rules.iter().map(mend).collect())
         }
         Snippet::Predicate(predicate) => {

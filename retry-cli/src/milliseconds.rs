@@ -18,7 +18,8 @@ pub fn round_up(rule: &NamedPolicy) -> NamedPolicy {
         let (old, new) = (format_duration(old), format_duration(new));
         output::warning(format_args!("rounded {old} to {new}, as Golem keeps whole milliseconds"));
     }
-    serde_json::from_value(data).expect("rounding all durations up keeps a rule valid")
+    // Only a wait within a millisecond of the longest has nothing to be rounded up to.
+    serde_json::from_value(data).unwrap_or_else(|_| rule.clone())
 }
 
 fn round_up_within(data: &mut Json, changes: &mut BTreeSet<(Duration, Duration)>) {

@@ -20,7 +20,9 @@ pub fn convert(
     format: Format,
 ) -> CommandResult<Printout> {
     let (origin, text) = match (input, &location.manifest) {
-(None, Some(path)) => return file(location, location.manifest_reader().open(path)?, format),
+        (None, Some(path)) => {
+            return file(location, location.manifest_reader().open(path)?, format);
+        }
         (None, None) => {
             let help = "give a policy, a predicate, a rule or a file, or `-` to read stdin";
             return Err(Exit::Usage.because("there is nothing to convert", help));

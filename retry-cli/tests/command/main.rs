@@ -1,7 +1,7 @@
 //! The real command, on real files.
 
-mod golem;
 mod for_golem;
+mod golem;
 mod guards;
 mod live;
 mod reading;
