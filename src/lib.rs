@@ -70,6 +70,11 @@ mod shared;
 mod sqlx_errors {
     pub use semantic_retry_core::{LostCommit, TransactionError};
 }
+/// Likewise, for the `tonic` module.
+#[cfg(feature = "tonic")]
+mod tonic_errors {
+    pub use semantic_retry_core::with_grpc_status;
+}
 #[cfg(feature = "reqwest")]
 pub mod reqwest;
 #[cfg(feature = "sqlx")]

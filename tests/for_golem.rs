@@ -220,7 +220,7 @@ fn each_count_goes_over_its_own_limit() {
         ("periodic(2s).max_retries(3).and_then(periodic(1s).within(10s)#)", 4),
         ("immediate().within(10s)#.intersect(periodic(2s))", 5),
         ("periodic(1s).within(5s)#.intersect(periodic(1s).within(5s))", 5),
-        ("periodic(1s).only_when(transient).union(periodic(5s)).within(1m)#", 12),
+        ("periodic(1s).only_when(transient).and_then(periodic(5s)).within(1m)#", 12),
     ] {
         let expected = text.replace('#', &format!(".max_retries({count})")).parse().unwrap();
         assert_eq!(mended_policy(&text.replace('#', "")), Ok(expected));
@@ -254,5 +254,16 @@ fn what_cannot_be_mended_is_refused() {
         ),
     ] {
         assert_eq!(mended_policy(text), Err(refusal), "{text}");
+    }
+}
+
+#[test]
+fn the_sides_of_a_union_get_a_count_each() {
+    let written = "periodic(10s).only_when(status_code == 429)
+        .union(periodic(50ms).only_when(status_code == 503)).within(30s)";
+    let mended = mend(&NamedPolicy::named("r", written.parse().unwrap())).unwrap();
+    for (status, retries) in [(429, 3), (503, 600)] {
+        let failure = Properties::new().with("status-code", status);
+        assert_eq!(as_golem_steps(mended.rule.strategy(), &failure).delays().count(), retries);
     }
 }

@@ -62,6 +62,28 @@ impl Location {
         Ok(manifest.transpose()?.unwrap_or_default())
     }
 
+    /// What a halt goes by when the manifest, or a file that it includes, has this `fault`.
+    fn stand_in_for_manifest(&self, fault: &str) -> CommandResult<RuleFile> {
+        let alone = self.manifest.as_ref().and_then(|path| {
+            self.manifest_reader().read(path, read_text(path).ok()?.as_deref()).ok()
+        });
+        if let Some(alone) = alone.filter(|it| !it.environments.is_empty()) {
+            output::warning(format_args!("ignoring the included files: {fault}"));
+            return Ok(alone);
+        }
+        output::warning(format_args!("ignoring the manifest: {fault}"));
+        // Its environments are not known, so the store's are no guide to the one meant.
+        let name = self.environment.clone().ok_or_else(|| {
+            Exit::Usage.because(
+                "the manifest cannot say which environments there are",
+                "pass `--environment NAME`",
+            )
+        })?;
+        let mut stand_in = RuleFile::default();
+        stand_in.environments.insert(name, Environment::default());
+        Ok(stand_in)
+    }
+
     pub fn read(&self) -> CommandResult<LoadedRules> {
         self.require_a_file()?;
         let manifest = self.open_manifest()?;
@@ -94,17 +116,7 @@ impl Location {
         })?;
         let manifest = match self.open_manifest() {
             Err(failure) if edit != Edit::Rules => {
-                output::warning(format_args!("ignoring the manifest: {}", failure.messages[0]));
-                // Its environments are not known, so the store's are no guide to the one meant.
-                let name = self.environment.clone().ok_or_else(|| {
-                    Exit::Usage.because(
-                        "the manifest cannot say which environments there are",
-                        "pass `--environment NAME`",
-                    )
-                })?;
-                let mut stand_in = RuleFile::default();
-                stand_in.environments.insert(name, Environment::default());
-                stand_in
+                self.stand_in_for_manifest(&failure.messages[0])?
             }
             manifest => manifest?,
         };

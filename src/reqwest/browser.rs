@@ -1,8 +1,8 @@
 //! What differs in a browser, where reqwest calls `fetch`. `native.rs` has the same items for every
 //! other target.
 
-use crate::{Attempts, ResponseView};
-use http::{Extensions, HeaderMap};
+use crate::{ResponseView, shared::http::Exchange};
+use http::{Extensions, HeaderMap, Uri};
 use reqwest::{Body, Request, Response};
 use reqwest_middleware::{Error, Result};
 use std::{cell::Cell, task::Context};
@@ -46,6 +46,10 @@ impl Reading {
         None
     }
 
+    pub fn apply_revision(&self, _: &mut Uri, _: &mut HeaderMap) {}
+
+    pub fn keep_revision(&self, _: &Uri, _: &HeaderMap) {}
+
     pub async fn answer(&self, result: Result<Response>) -> Answer {
         Answer(result)
     }
@@ -67,7 +71,11 @@ impl Answer {
     pub fn read_ahead(&mut self, _: &mut Context<'_>) {}
 
     /// A response has no extensions here.
-    pub fn into_result(self, _: Attempts) -> Result<Response> {
+    pub fn into_result(self, _: &Exchange) -> Result<Response> {
         self.0
     }
+}
+
+pub(super) fn is_marked_permanent(_: &Response) -> bool {
+    false
 }

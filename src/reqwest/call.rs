@@ -92,7 +92,9 @@ impl ReqwestCall {
     async fn revised(&self, attempt: Attempt) -> Result<Request, Permanent> {
         let mut request = self.copy();
         let mut uri: Uri = request.url().as_str().parse().map_err(Permanent::new)?;
+        self.reading.apply_revision(&mut uri, request.headers_mut());
         self.exchange.revise(attempt, &mut uri, request.headers_mut()).await?;
+        self.reading.keep_revision(&uri, request.headers());
         *request.url_mut() = Url::parse(&uri.to_string()).map_err(Permanent::new)?;
         Ok(request)
     }

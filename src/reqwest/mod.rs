@@ -124,7 +124,7 @@ impl Middleware for RetryMiddleware {
         if let Some(copy) = copy {
             **lock(extensions) = copy;
         }
-        answer.into_result(call.exchange.attempts())
+        answer.into_result(&call.exchange)
     }
 }
 
@@ -156,12 +156,17 @@ pub trait CheckStatus: Sized {
     ///
     /// # Errors
     ///
-    /// The status and its hint. To read the body of such a response, use [`StatusError::of`].
+    /// The status and its hint. It is permanent if the middleware's `classify` hook said so. To
+    /// read the body of such a response, use [`StatusError::of`].
     fn check_status(self) -> Result<Self, StatusError>;
 }
 
 impl CheckStatus for Response {
     fn check_status(self) -> Result<Self, StatusError> {
-        StatusError::of(self.status(), self.headers()).map_or(Ok(self), Err)
+        match StatusError::of(self.status(), self.headers()) {
+            Some(error) if platform::is_marked_permanent(&self) => Err(error.permanent()),
+            Some(error) => Err(error),
+            None => Ok(self),
+        }
     }
 }

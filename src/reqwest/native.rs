@@ -2,18 +2,19 @@
 
 use super::download::DownloadMark;
 use crate::{
-    Attempts, Idempotent, ResponseView,
+    Idempotent, ResponseView,
     shared::http::{
+        Exchange,
         peek::{NextFrame, ReadAhead},
         replay::Recording,
     },
 };
 use bytes::Bytes;
-use http::{Extensions, HeaderMap};
+use http::{Extensions, HeaderMap, Uri};
 use http_body::Frame;
 use reqwest::{Body, Request, Response, ResponseBuilderExt};
 use reqwest_middleware::{Error, Result};
-use std::{future::poll_fn, pin::pin, task::Context};
+use std::{future::poll_fn, pin::pin, sync::atomic::Ordering::Relaxed, task::Context};
 
 /// Most error pages fit. A longer one keeps its connection, and so stays whole.
 const MAX_READ_AHEAD: usize = 64 << 10;
@@ -60,6 +61,15 @@ impl Reading {
     /// What broke a download off. It stands as the first attempt of the call that resumes it.
     pub fn take_broken_off(&self) -> Option<Error> {
         self.download.as_ref()?.take_cause()
+    }
+
+    /// A download's later calls go on from what the `before_retry` hook did to its earlier ones.
+    pub fn apply_revision(&self, uri: &mut Uri, headers: &mut HeaderMap) {
+        self.download.iter().for_each(|mark| mark.apply_revision(uri, headers));
+    }
+
+    pub fn keep_revision(&self, uri: &Uri, headers: &HeaderMap) {
+        self.download.iter().for_each(|mark| mark.keep_revision(uri, headers));
     }
 
     pub async fn answer(&self, result: Result<Response>) -> Answer {
@@ -113,14 +123,25 @@ impl Answer {
     }
 
     /// What the client gave, with all of its body.
-    pub fn into_result(self, attempts: Attempts) -> Result<Response> {
+    pub fn into_result(self, exchange: &Exchange) -> Result<Response> {
         let mut response = self.result?;
-        response.extensions_mut().insert(attempts);
+        response.extensions_mut().insert(exchange.attempts());
+        if exchange.is_permanent.load(Relaxed) {
+            response.extensions_mut().insert(MarkedPermanent);
+        }
         Ok(match self.start {
             Some(start) => map_body(response, |rest| Body::wrap(start.read.rejoin(rest))),
             None => response,
         })
     }
+}
+
+/// The extension of a response that the `classify` hook called permanent.
+#[derive(Clone)]
+struct MarkedPermanent;
+
+pub(super) fn is_marked_permanent(response: &Response) -> bool {
+    response.extensions().get::<MarkedPermanent>().is_some()
 }
 
 fn next_frame(response: &mut Response, cx: &mut Context<'_>) -> NextFrame<reqwest::Error> {

@@ -93,9 +93,9 @@ macro_rules! http_options {
         }
 
         /// Runs `hook` before each attempt but the first, after the wait. It can change the
-        /// request's URI and headers, as to refresh a token, and later attempts keep its changes.
+        /// request's path and headers, as to refresh a token, and later attempts keep its changes.
         ///
-        /// Its error ends the call. The caller gets it in a [`Permanent`](crate::Permanent).
+        /// It is not cancelled, so give what it calls a timeout. Its error ends the call. The caller gets it in a [`Permanent`](crate::Permanent).
         pub fn before_retry<F>(
             mut self,
             hook: impl Fn($crate::NextAttempt) -> F + Send + Sync + 'static,

@@ -31,10 +31,11 @@ impl<E: Classify> Failure<E> {
     }
 
     pub fn in_body(error: E, lost_session: bool) -> Self {
+        let error_type = of_lost_session(&error, lost_session);
         Self {
-            error_type: of_lost_session(&error, lost_session),
+            error_type,
             // A rollback does not undo what another dependency did before it failed.
-            had_no_effect: lost_session || error.property("sql-state").is_some(),
+            had_no_effect: error_type.is_some() || error.property("sql-state").is_some(),
             cause: Cause::Body(error),
         }
     }

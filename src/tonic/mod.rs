@@ -18,6 +18,8 @@ mod sender;
 mod timeout;
 mod unsent;
 
+pub use crate::tonic_errors::with_grpc_status;
+
 use crate::{
     adapter::Retrier,
     shared::{

@@ -1,6 +1,6 @@
 //! One gRPC call, as the rules see it.
 
-use super::{Safety, Server, timeout, unsent};
+use super::{Safety, Server, timeout, unsent, with_grpc_status};
 use crate::{
     Classify, Idempotent, Operation, Prop, Value,
     adapter::{self, Attempt},
@@ -11,7 +11,6 @@ use crate::{
     tower::error_body::view,
 };
 use http::{HeaderName, Request, Response, StatusCode, request::Parts};
-use semantic_retry_core::with_grpc_status;
 use std::{error::Error, marker::PhantomData, sync::Arc, time::Duration};
 use tonic::{Code, Status, body::Body, metadata::MetadataMap};
 

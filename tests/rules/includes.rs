@@ -39,8 +39,12 @@ fn patterns_start_at_the_manifest_and_each_file_counts_once() {
         ("app/parts/blank.yml", "# nothing yet"),
         ("app/parts/component.yml", "components: {}"),
         ("app/store.yaml", "retryHalts: {}"),
+        ("app/others/template.txt", "{% if x %}: ["),
+        ("app/others/nested.txt", &format!("includes: [../a.yaml]\n{}", only("n"))),
         ("shared/d.yaml", &only("d")),
     ]);
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("nowhere", folder.path("app/others/.#lock")).unwrap();
     let absolute = format!("['{}/parts/c.yml']", folder.path("app").display());
     for (includes, expected) in [
         ("[a.yaml]", "a m"),
@@ -55,6 +59,9 @@ fn patterns_start_at_the_manifest_and_each_file_counts_once() {
         ("[]", "m"),
         ("", "m"),
         ("{ of: another tool }", "m"),
+        ("[a.yaml, 'https://x/y.yaml', '**.yaml', '{a', a/../../b, '<a*:1,99999999999>']", "a m"),
+        (&format!("['{}']", "{".repeat(1000)), "m"),
+        ("['others/*']", "m n"),
     ] {
         folder.write("app/golem.yaml", format!("includes: {includes}\n{}", only("m")));
         assert_eq!(names(&folder).unwrap(), expected, "{includes}");
@@ -69,18 +76,12 @@ fn an_error_names_the_included_file_and_its_line() {
     for (text, line, expected) in [
         (only("a").replace("periodic", "periodc"), 3, "periodic"),
         (only("m"), 3, "golem.yaml:4; rename or remove one"),
-        ("app: a\nincludes: [b.yaml]".into(), 2, "an included file cannot include others"),
         ("retryHalts: {}".into(), 1, "a manifest cannot halt retries"),
     ] {
         let file = folder.write("app/a.yaml", text);
         let error = names(&folder).unwrap_err();
         assert_eq!((error.file(), error.place().unwrap().0), (&*file, line), "{error}");
         assert!(error.to_string().contains(expected), "{error}");
-    }
-    for pattern in ["{a", "a/../../b", &"{".repeat(1000), "<a*:1,99999999999>"] {
-        folder.write("app/golem.yaml", format!("includes:\n- a.yaml\n- '{pattern}'"));
-        let error = names(&folder).unwrap_err().to_string();
-        assert!(error.contains("golem.yaml:3:3: includes[1]: "), "{error}");
     }
 }
 
@@ -99,7 +100,7 @@ fn limits_hold_for_all_the_files_together() {
         ([environments("a"), environments("b")], "limit of 10,000 environments"),
         ([only("a"), many_rules(10_000)], "limit of 10,000 in one environment"),
     ] {
-        let manifest = format!("includes: [b.yaml]\n{first}");
+        let (manifest, second) = (format!("includes: [b.yaml]\n{first}"), second + " # retry");
         let folder = with_files(&[("app/golem.yaml", &manifest), ("app/b.yaml", &second)]);
         let error = names(&folder).unwrap_err().to_string();
         assert!(error.contains("b.yaml") && error.contains(expected), "{error}");
@@ -122,7 +123,9 @@ fn a_watch_follows_edited_new_and_removed_files() {
     folder.replace("app/rules/new/c.yaml", &only("c"));
     eventually(|| registry.policy_names() == ["b", "c"]);
 
-    for (text, expected) in [("a: [", "not valid YAML"), ("", "the file is empty")] {
+    for (text, expected) in
+        [("retryPolicyDefaults: [", "not valid YAML"), ("", "the file is empty")]
+    {
         folder.replace("app/rules/a.yaml", text);
         eventually(|| watch.error().is_some_and(|it| it.to_string().contains(expected)));
         assert_eq!(watch.error().unwrap().file(), folder.path("app/rules/a.yaml"));

@@ -170,3 +170,13 @@ fn no_halt_is_lost_from_a_store_that_is_read_only_in_part() {
     folder.write("store.yaml", "");
     folder.expect(&["list"], 0, "a running service keeps its last rules and halts");
 }
+
+#[test]
+fn a_faulty_included_file_does_not_stand_in_the_way_of_a_halt() {
+    let folder = Folder::new();
+    folder.write("golem.yaml", "includes: [a.yaml]\nretryPolicyDefaults: { prod: {} }");
+    folder.write("a.yaml", "retryPolicyDefaults: [");
+    folder.expect(&["halt"], 0, "HALTED prod");
+    folder.write("a.yaml", "includes: [b.yaml]");
+    folder.expect(&["check", "golem.yaml"], 1, "an included file cannot include others");
+}

@@ -46,7 +46,7 @@ pub(crate) struct Found {
 /// Whether this text is a manifest that includes other files.
 pub fn has_includes(text: &str) -> bool {
     let includes = Includes::of(Path::new(""), text, Dialect::Any);
-    includes.is_ok_and(|includes| !includes.patterns.is_empty())
+    includes.is_ok_and(|includes| includes.has_patterns())
 }
 
 impl Includes {
@@ -59,28 +59,38 @@ impl Includes {
         Ok(includes)
     }
 
+    pub fn has_patterns(&self) -> bool {
+        !self.patterns.is_empty()
+    }
+
     fn add_all(&mut self, text: &str, dialect: Dialect) -> Read<()> {
         for document in yaml::documents(text)? {
             let root = At::root(&document, dialect);
             let entries = root.entries().into_iter().flatten().flatten();
             for entry in entries.filter(|it| it.name == INCLUDES_KEY && !it.value.node.is_null()) {
                 if let Some(mut items) = entry.value.items() {
-                    items.try_for_each(|item| self.add(item))?;
+                    items.try_for_each(|item| self.add(item, dialect))?;
                 } else {
                     entry.value.beyond_golem("anything but a list here", HELP)?;
-                    self.add(entry.value)?;
+                    self.add(entry.value, dialect)?;
                 }
             }
         }
         Ok(())
     }
 
-    fn add(&mut self, at: At<'_>) -> Read<()> {
-        let Some(text) = at.spelling() else {
-            at.beyond_golem("this as a pattern", HELP)?;
-            self.ignored.push(at.expected("a pattern", HELP));
-            return Ok(());
-        };
+    /// What is no pattern may be another tool's, so only a check for Golem refuses it.
+    fn add(&mut self, at: At<'_>, dialect: Dialect) -> Read<()> {
+        match self.pattern(at) {
+            Ok(pattern) => self.patterns.push(pattern),
+            Err(problem) if dialect == Dialect::Golem => return Err(problem),
+            Err(problem) => self.ignored.push(problem),
+        }
+        Ok(())
+    }
+
+    fn pattern(&self, at: At<'_>) -> Read<Pattern> {
+        let text = at.spelling().ok_or_else(|| at.expected("a pattern", HELP))?;
         let (folder, expression) =
             split(at, self.manifest.parent().unwrap_or(Path::new("")), text)?;
         if is_too_large(&expression) {
@@ -90,8 +100,7 @@ impl Includes {
         let glob = Glob::new(&expression).map_err(|error| at.problem(error, HELP))?.into_owned();
         let if_unmatched =
             at.problem("no file matches", "a pattern starts at the manifest's folder");
-        self.patterns.push(Pattern { folder, glob, if_unmatched });
-        Ok(())
+        Ok(Pattern { folder, glob, if_unmatched })
     }
 
     /// Leaves out the manifest and the store, which a pattern such as `*.yaml` matches too.
@@ -157,8 +166,10 @@ impl Pattern {
         self.glob.walk(folder.clone()).filter_map(move |entry| match entry {
             Ok(entry) => {
                 let path = entry.path().strip_prefix(".").unwrap_or(entry.path());
-                // A broken link is kept, so that reading it gives an error.
-                fs::metadata(entry.path()).map_or(true, |it| it.is_file()).then(|| Ok(path.into()))
+                // A broken link, such as an editor's lock, is no file.
+                let is_other = fs::metadata(entry.path())
+                    .map_or_else(|error| error.kind() == ErrorKind::NotFound, |it| !it.is_file());
+                (!is_other).then(|| Ok(path.into()))
             }
             Err(error) => {
                 let (path, depth) = (error.path().unwrap_or(&folder).to_owned(), error.depth());
@@ -172,6 +183,12 @@ impl Pattern {
             }
         })
     }
+}
+
+/// Whether an included file has content, and none of it ours. It may be a template, and not YAML.
+pub(super) fn is_another_tools(text: &str) -> bool {
+    let has_content = |line: &str| line.trim_start().starts_with(|first| first != '#');
+    text.lines().any(has_content) && !text.to_ascii_lowercase().contains("retry")
 }
 
 /// Reads the files, which share the size limit with the text of their `manifest`.

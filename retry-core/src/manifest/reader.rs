@@ -131,7 +131,8 @@ impl Reader<'_> {
             return Err(LoadError::new(path, "the file is empty", help));
         }
         for (path, text) in included {
-            let is_blank = reading.add_file(path, text)?;
+            let is_skipped = self.check.is_none() && super::includes::is_another_tools(text);
+            let is_blank = !is_skipped && reading.add_file(path, text)?;
             reading.file.included.push(IncludedFile { path: path.clone(), is_blank });
         }
         Ok(reading.file)
@@ -191,7 +192,9 @@ impl<'a> FileReading<'a> {
                     None if self.reader.tier == Tier::Store => {
                         return Err(entry.unknown("key", &[RULES_KEY, HALTS_KEY]));
                     }
-                    None if self.path != self.file.path => refuse_nested_includes(&entry)?,
+                    None if self.path != self.file.path => {
+                        self.reader.check.map_or(Ok(()), |_| refuse_nested_includes(&entry))?;
+                    }
                     None if entry.name == INCLUDES_KEY => {}
                     None => self.file.other_keys.push(entry.name.into()),
                 }

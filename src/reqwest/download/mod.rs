@@ -3,7 +3,10 @@
 //! Each resumption is a new call through the client's middleware, whose first attempt is the failure
 //! that broke the body off. So the same rules decide on it, and progress gives the retries back.
 
+mod mark;
 mod remainder;
+
+pub(super) use mark::DownloadMark;
 
 use super::{CheckStatus, native::map_body};
 use crate::{
@@ -18,9 +21,9 @@ use remainder::Remainder;
 use reqwest::{Request, Response};
 use reqwest_middleware::{ClientWithMiddleware, Error, RequestBuilder};
 use std::{
-    io,
+    fmt, io,
     pin::Pin,
-    sync::{Arc, Mutex},
+    sync::Mutex,
     task::{Context, Poll, ready},
 };
 
@@ -61,14 +64,16 @@ impl SendResumable for RequestBuilder {
             .entry(ACCEPT_ENCODING)
             .or_insert(HeaderValue::from_static("identity"));
         let copy = request.try_clone();
-        let sender = Sender { client, extensions };
+        let sender = Sender { client, extensions, mark: DownloadMark::default() };
         let response = sender.send(request, None).await?;
 
         let has_middleware = response.extensions().get::<Attempts>().is_some();
-        let Some((request, remainder)) =
-            copy.zip(Remainder::of(&response)).filter(|_| has_middleware)
+        let Some(request) = copy.filter(|_| has_middleware && response.status().is_success())
         else {
             return Ok(response);
+        };
+        let Some(remainder) = Remainder::of(&response) else {
+            return Ok(map_body(response, |body| reqwest::Body::wrap(body.map_err(CannotResume))));
         };
         Ok(map_body(response, |body| {
             let scope = Scope::current();
@@ -78,25 +83,16 @@ impl SendResumable for RequestBuilder {
     }
 }
 
-/// The extension that tells the middleware of a download, and of what broke it off.
-#[derive(Clone)]
-pub(super) struct DownloadMark(Arc<Mutex<Option<Error>>>);
-
-impl DownloadMark {
-    pub fn take_cause(&self) -> Option<Error> {
-        lock(&self.0).take()
-    }
-}
-
 struct Sender {
     client: ClientWithMiddleware,
     extensions: Extensions,
+    mark: DownloadMark,
 }
 
 impl Sender {
     async fn send(&self, request: Request, cause: Option<Error>) -> Result<Response, Error> {
         let mut extensions = self.extensions.clone();
-        extensions.insert(DownloadMark(Arc::new(Mutex::new(cause))));
+        extensions.insert(self.mark.with_cause(cause));
         self.client.execute_with_extensions(request, &mut extensions).await
     }
 }
@@ -159,6 +155,25 @@ impl Download {
 /// It is transient, so that a `rerun` function around the download starts it afresh.
 fn broken_off(why: &str) -> io::Error {
     io::Error::new(io::ErrorKind::UnexpectedEof, format!("the download broke off: {why}"))
+}
+
+/// What broke off a body whose rest cannot be asked for.
+#[derive(Debug)]
+struct CannotResume(reqwest::Error);
+
+impl fmt::Display for CannotResume {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(
+            "the download cannot resume without a `Content-Length`, and a strong `ETag` or a \
+             `Last-Modified` a minute before its `Date`",
+        )
+    }
+}
+
+impl std::error::Error for CannotResume {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(&self.0)
+    }
 }
 
 type ChunkFuture = BoxFuture<'static, (Box<Download>, Result<Option<Bytes>, BoxError>)>;

@@ -2,10 +2,7 @@
 
 use super::{NextAttempt, ResponseView, UserHooks};
 use crate::{Classify, Permanent, Value, adapter::Attempt, shared::lock};
-use http::{
-    HeaderMap, StatusCode, Uri,
-    header::{AUTHORIZATION, COOKIE, PROXY_AUTHORIZATION},
-};
+use http::{HeaderMap, StatusCode, Uri};
 use std::{
     sync::{
         Mutex,
@@ -27,14 +24,16 @@ pub(crate) struct Exchange {
     pub(super) may_be_running: AtomicBool,
     /// 0 if there is none.
     last_status: AtomicU16,
+    /// Whether the `classify` hook called the latest failure permanent.
+    pub is_permanent: AtomicBool,
     /// What the `before_retry` hook last gave.
     revised: Mutex<Option<Box<NextAttempt>>>,
 }
 
 impl Exchange {
     pub fn new(hooks: &UserHooks) -> Self {
-        let (attempts, may_be_running, last_status, revised) = Default::default();
-        Self { hooks: hooks.clone(), attempts, may_be_running, last_status, revised }
+        let (attempts, may_be_running, last_status, is_permanent, revised) = Default::default();
+        Self { hooks: hooks.clone(), attempts, may_be_running, last_status, is_permanent, revised }
     }
 
     pub fn begin(&self, attempt: Attempt) {
@@ -57,6 +56,7 @@ impl Exchange {
             return None;
         }
         self.last_status.store(response.map_or(0, |it| it.status.as_u16()), Relaxed);
+        self.is_permanent.store(by_user.as_ref().is_some_and(|it| it.is_permanent()), Relaxed);
         Some(Judged { by_user, own })
     }
 
@@ -83,13 +83,12 @@ impl Exchange {
             uri: uri.clone(),
             headers: headers.clone(),
         };
-        let mut next = hook(next).await.map_err(Permanent::new)?;
+        let next = hook(next).await.map_err(Permanent::new)?;
+        // The client adds its default headers later, and would give that server this one's keys.
         if (next.uri.scheme(), next.uri.authority()) != (uri.scheme(), uri.authority()) {
-            for name in [AUTHORIZATION, COOKIE, PROXY_AUTHORIZATION] {
-                if next.headers.get(&name) == headers.get(&name) {
-                    next.headers.remove(name);
-                }
-            }
+            return Err(Permanent::new(
+                "`before_retry` cannot send a request to another server: use a second client",
+            ));
         }
         *lock(&self.revised) = Some(Box::new(next.clone()));
         (*uri, *headers) = (next.uri, next.headers);

@@ -33,9 +33,9 @@ pub struct NextAttempt {
     pub number: u32,
     /// The status of the latest attempt that failed, unless that got no response.
     pub last_status: Option<StatusCode>,
-    /// Where it goes. Rules, budgets and events go on seeing the first attempt's URI.
+    /// Where it goes. The path and the query may change, and rules go on seeing the first ones.
     ///
-    /// Another server is not sent the `Authorization` or the cookies that the hook left unchanged.
+    /// Naming another server ends the call with an error, since it would get this one's keys.
     pub uri: Uri,
     /// Its headers.
     pub headers: HeaderMap,

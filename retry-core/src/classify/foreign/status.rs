@@ -34,13 +34,24 @@ const RETRY_AFTER_MS: HeaderName = HeaderName::from_static("retry-after-ms");
 pub struct StatusError {
     status: StatusCode,
     retry_after: Option<Duration>,
+    is_permanent: bool,
 }
 
 impl StatusError {
     /// The error that a response stands for. `None` for a status below 400.
     #[inline]
     pub fn of(status: StatusCode, headers: &HeaderMap) -> Option<Self> {
-        (status.as_u16() >= 400).then(|| Self { status, retry_after: retry_after(headers) })
+        (status.as_u16() >= 400).then(|| Self {
+            status,
+            retry_after: retry_after(headers),
+            is_permanent: false,
+        })
+    }
+
+    /// The same error, which no policy retries.
+    #[must_use]
+    pub fn permanent(self) -> Self {
+        Self { is_permanent: true, ..self }
     }
 
     /// The response's status.
@@ -92,6 +103,10 @@ impl Classify for StatusError {
 
     fn retry_hint(&self) -> Option<Duration> {
         self.retry_after
+    }
+
+    fn is_permanent(&self) -> bool {
+        self.is_permanent
     }
 }
 

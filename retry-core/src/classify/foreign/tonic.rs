@@ -6,9 +6,10 @@ use crate::{
     classify::{Chain, chain::downcast, codes},
 };
 use h2::Reason;
+use prost::Message;
 use std::{error::Error, time::Duration};
 use tonic::{Code, Status};
-use tonic_types::StatusExt;
+use tonic_types::{RetryInfo, pb};
 
 type BoxError = Box<dyn Error + Send + Sync>;
 
@@ -54,8 +55,7 @@ impl Classify for Status {
     /// than any limit. Without a pushback, a `google.rpc.RetryInfo` in the details is the hint.
     fn retry_hint(&self) -> Option<Duration> {
         let Some(pushback) = self.metadata().get("grpc-retry-pushback-ms") else {
-            let delay = self.get_details_retry_info().and_then(|info| info.retry_delay);
-            return delay.or_else(|| self.source()?.retry_hint());
+            return retry_info(self.details()).or_else(|| self.source()?.retry_hint());
         };
         let millis = pushback.to_str().ok().and_then(|text| text.parse().ok());
         Some(millis.map_or(Duration::MAX, Duration::from_millis))
@@ -68,6 +68,15 @@ impl Classify for Status {
     fn had_no_effect(&self) -> bool {
         self.source().is_some_and(Classify::had_no_effect)
     }
+}
+
+/// Not `StatusExt`, whose conversion overflows on the most negative delay.
+fn retry_info(details: &[u8]) -> Option<Duration> {
+    let details = pb::Status::decode(details).ok()?.details;
+    let info = details.iter().find(|detail| detail.type_url == RetryInfo::TYPE_URL)?;
+    let delay = pb::RetryInfo::decode(&*info.value).ok()?.retry_delay?;
+    let nanos = Duration::from_nanos(delay.nanos.try_into().ok()?);
+    Some(Duration::from_secs(delay.seconds.try_into().ok()?).saturating_add(nanos))
 }
 
 /// Turns a channel's error into a [`Status`], so that rules and the caller see one code. An error

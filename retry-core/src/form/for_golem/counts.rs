@@ -9,6 +9,7 @@ use crate::{
     model::{Combine, Modifier, Nanos, PolicyNode},
     step::cursor::Cursor,
 };
+use std::collections::BTreeSet;
 
 const MAX_COUNT: u32 = 1_000_000;
 /// Each different filter doubles the number of runs.
@@ -41,10 +42,18 @@ impl Counter {
     fn add_counts(&mut self, part: &Policy, surround: Surround<'_>) -> Result<Policy, Refusal> {
         Ok(match part.node() {
             PolicyNode::Modified(inner, limit @ Modifier::Within(_)) => {
-                let part = self.add_counts(inner, surround)?.modify(limit.clone());
-                match self.count_for(&part, surround)? {
-                    Some(count) => part.max_retries(count),
-                    None => part,
+                let inner = self.add_counts(inner, surround)?;
+                let limited = |it: &Policy| it.clone().modify(limit.clone());
+                let part = limited(&inner);
+                let counts = self.counts_for(&part, surround)?;
+                match (counts.first(), inner.node()) {
+                    // One count for both sides would hold the quick one to the slow one's retries.
+                    (_, PolicyNode::Combined(left, Combine::Union, right)) if counts.len() > 1 => {
+                        limited(left).union(limited(right))
+                    }
+                    (Some(0), _) => return Err(Refusal::NoRetryFits),
+                    (Some(count), _) => part.max_retries(*count),
+                    (None, _) => part,
                 }
             }
             PolicyNode::Modified(inner, modifier) if part.is_timed() => self
@@ -68,15 +77,15 @@ impl Counter {
         })
     }
 
-    /// The count that keeps `timed` to its limit whichever filters pass, if Golem needs one.
-    fn count_for(
+    /// The counts that keep `timed` to its limit, as different filters pass. Golem may need none.
+    fn counts_for(
         &mut self,
         timed: &Policy,
         surround: Surround<'_>,
-    ) -> Result<Option<u32>, Refusal> {
+    ) -> Result<BTreeSet<u32>, Refusal> {
         let (whole, lead_in) = (surround(timed.clone()), surround(Policy::never()));
         let filters = different_filters(&whole)?;
-        let mut counts = Vec::new();
+        let mut counts = BTreeSet::new();
         for passing in 0..1_u32 << filters.len() {
             let passes = |filter: &Predicate| {
                 filters.iter().position(|it| *it == filter).is_some_and(|at| passing >> at & 1 == 1)
@@ -86,13 +95,10 @@ impl Counter {
                 return Err(Refusal::TooManyRetries);
             }
             if self.retries(&settled(&whole, &passes, false), ours + 1)? > ours {
-                counts.push(ours - self.retries(&settled(&lead_in, &passes, true), ours)?);
+                counts.insert(ours - self.retries(&settled(&lead_in, &passes, true), ours)?);
             }
         }
-        match counts.into_iter().min() {
-            Some(0) => Err(Refusal::NoRetryFits),
-            count => Ok(count),
-        }
+        Ok(counts)
     }
 
     /// How many retries `policy` makes, up to `most`.

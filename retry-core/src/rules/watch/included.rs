@@ -39,6 +39,10 @@ impl IncludedFiles {
         }
     }
 
+    pub fn has_patterns(&self) -> bool {
+        self.includes.has_patterns()
+    }
+
     /// One for each file that the patterns match.
     pub fn stamps(&mut self) -> &[Option<Stamp>] {
         // Searching after any change makes a rename one edit.

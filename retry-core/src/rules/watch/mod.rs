@@ -151,6 +151,7 @@ impl Watcher {
         let pause = |time| stopped.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
         let mut restless_rounds = 0_u32;
         while pause(POLL) {
+            self.hasten_halts();
             let stamps: Vec<_> = self.files.iter_mut().map(WatchedFile::stamps).collect();
             if self.files.iter().zip(&stamps).all(|(file, stamps)| file.is_current(stamps)) {
                 continue;
@@ -174,6 +175,20 @@ impl Watcher {
                 drop(stores);
                 self.report(outcomes);
             }
+        }
+    }
+
+    /// Searching for included files can be slow, so the new halts of a store do not wait for it.
+    fn hasten_halts(&mut self) {
+        let has_includes =
+            |file: &WatchedFile| file.included.iter().any(IncludedFiles::has_patterns);
+        if self.files.iter().any(has_includes)
+            && let Some(store) = self.files.iter_mut().find(|file| file.tier == Tier::Store)
+            && store.stamps() != store.stamps
+        {
+            let (mut stores, text) = (lock(&self.registry.0.stores), store.read());
+            store.add_halts(&self.source, text, &mut stores);
+            self.registry.publish(None, &stores);
         }
     }
 

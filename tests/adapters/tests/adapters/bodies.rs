@@ -85,22 +85,36 @@ async fn a_form_in_memory_is_replayed_whatever_its_size_and_a_streamed_part_is_n
     assert_eq!(send([in_memory(), Part::stream(Body::wrap(generated))]).await, 1);
 }
 
+/// Sends the first attempt of each call to an address that refuses it.
+#[derive(Clone)]
+struct RefusedOnce(std::net::SocketAddr);
+
+#[async_trait::async_trait]
+impl reqwest_middleware::Middleware for RefusedOnce {
+    async fn handle(
+        &self,
+        mut request: reqwest::Request,
+        extensions: &mut http::Extensions,
+        next: reqwest_middleware::Next<'_>,
+    ) -> reqwest_middleware::Result<reqwest::Response> {
+        if extensions.insert(self.clone()).is_none() {
+            request.url_mut().set_port(Some(self.0.port())).unwrap();
+        }
+        next.run(request, extensions).await
+    }
+}
+
 #[tokio::test]
 async fn a_long_stream_that_no_attempt_has_read_is_retried() {
     let ((_socket, refused), server) = (refusing(), Server::start([reply(200)]).await);
-    let url = server.url("/");
-    let client =
-        client(RetryMiddleware::new().max_replay_bytes(0).before_retry(move |mut next| {
-            next.uri = url.parse().unwrap();
-            async { Ok(next) }
-        }));
+    let client = reqwest_middleware::ClientBuilder::new(plain_client())
+        .with(RetryMiddleware::new().max_replay_bytes(0))
+        .with(RefusedOnce(refused))
+        .build();
     for body in ten_bytes() {
-        quickly(client.post(format!("http://{refused}/")).bearer_auth("secret").body(body).send())
-            .await
-            .unwrap();
+        quickly(client.post(server.url("/")).body(body).send()).await.unwrap();
     }
     assert_eq!(Vec::from_iter(server.seen.all().into_iter().map(|it| it.body)), ["0123456789"; 2]);
-    assert!(server.seen.all().iter().all(|it| !it.headers.contains_key("authorization")));
 }
 
 #[tokio::test]

@@ -78,6 +78,8 @@ async fn a_policy_that_never_retries_never_resumes_even_after_its_scope_has_ende
 async fn a_response_that_does_not_go_on_from_the_cut_is_an_error() {
     let cases = [
         (CHANGED, "the resource has changed"),
+        (Serving { refusal: Some(412), ..WHOLE }, "the resource has changed"),
+        (Serving { refusal: Some(416), ..WHOLE }, "the resource has changed"),
         (Serving { ignores_if_range: true, ..CHANGED }, "the resource has changed"),
         (Serving { ignores_if_range: true, headers: "", ..WHOLE }, "the resource has changed"),
         (Serving { range: |_, _| None, ..WHOLE }, "did not send a range"),
@@ -89,6 +91,37 @@ async fn a_response_that_does_not_go_on_from_the_cut_is_an_error() {
         let (error, requests) = outcome(&[cut_after(10), second]).await;
         assert!(error.as_ref().unwrap().contains(why) && requests == 2, "{error:?}");
     }
+}
+
+#[tokio::test]
+async fn it_goes_on_with_what_the_hook_before_a_retry_changed() {
+    let busy = Serving { refusal: Some(503), ..WHOLE };
+    let server = Server::start(LENGTH, [busy, cut_after(300), cut_after(200), WHOLE]);
+    let request = client(moving_after(Some(503), &server.url)).get(&server.url);
+    let body = quickly(async { request.send_resumable().await.unwrap().bytes().await }).await;
+    assert_eq!((&*body.unwrap(), server.heads.count()), (content(0, LENGTH), 4));
+    assert!(
+        server.heads.all()[1..].iter().all(|it| it.contains("?v=2") && it.contains("token: new"))
+    );
+}
+
+#[tokio::test]
+async fn the_same_validator_at_another_url_is_another_resource() {
+    let server = Server::start(LENGTH, [cut_after(10), WHOLE]);
+    let error = quickly(read(&client(moving_after(None, &server.url)), &server.url)).await;
+    assert!(error.unwrap_err().root_cause().to_string().contains("the resource has changed"));
+}
+
+/// Middleware that adds a query and a token after an attempt that ends with `status`.
+fn moving_after(status: Option<u16>, url: &str) -> RetryMiddleware {
+    let uri: http::Uri = format!("{url}?v=2").parse().unwrap();
+    RetryMiddleware::new().before_retry(move |mut next| {
+        if next.last_status.map(u16::from) == status {
+            next.uri = uri.clone();
+            next.headers.insert("token", http::HeaderValue::from_static("new"));
+        }
+        std::future::ready(Ok(next))
+    })
 }
 
 #[tokio::test]
@@ -115,6 +148,14 @@ async fn only_a_strong_validator_lets_it_resume() {
         let (error, requests) = outcome(&script).await;
         assert_eq!((error.is_none(), requests), (resumes, 1 + usize::from(resumes)), "{headers}");
     }
+}
+
+#[tokio::test]
+async fn a_download_that_cannot_resume_says_why() {
+    let server = Server::start(LENGTH, [Serving { headers: "", ..cut_after(10) }]);
+    let error = read(&client(RetryMiddleware::new()), &server.url).await.unwrap_err();
+    assert!(format!("{error:#}").contains("strong `ETag`"), "{error:#}");
+    assert_eq!(semantic_retry::Classify::property(&error, "error-type"), Some("transient".into()));
 }
 
 #[tokio::test]

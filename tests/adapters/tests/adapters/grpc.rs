@@ -138,6 +138,19 @@ fn unreadable_details_are_no_hint() {
     assert_eq!(status.retry_hint(), None);
 }
 
+#[test]
+fn a_negative_retry_info_is_no_hint() {
+    let field = |tag: u8, bytes: &[u8]| [&[tag << 3 | 2, bytes.len() as u8], bytes].concat();
+    let hint = |seconds: &[u8]| {
+        let name = field(1, b"type.googleapis.com/google.rpc.RetryInfo");
+        let details = field(3, &[name, field(2, &field(1, &[&[8], seconds].concat()))].concat());
+        tonic::Status::with_details(Code::Unavailable, "", details.into()).retry_hint()
+    };
+    assert_eq!(hint(&[7]), Some(Duration::from_secs(7)));
+    let most_negative = [&[0x80; 9][..], &[1]].concat();
+    assert_eq!(hint(&most_negative), None);
+}
+
 #[tokio::test]
 async fn a_negative_or_unreadable_pushback_stops() {
     for pushback in ["-1", "soon", "0.5", ""] {

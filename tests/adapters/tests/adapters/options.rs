@@ -194,6 +194,30 @@ async fn an_error_of_that_hook_ends_the_call_though_it_is_transient() {
 }
 
 #[tokio::test]
+async fn the_hook_cannot_take_a_request_and_its_keys_to_another_server() {
+    let (first, other) = (Server::start([reply(429)]).await, Server::start([reply(200)]).await);
+    let elsewhere: http::Uri = other.url("/").parse().unwrap();
+    let client = client(RetryMiddleware::new().before_retry(move |mut next| {
+        next.uri = elsewhere.clone();
+        ready(Ok(next))
+    }));
+    let error = quickly(client.get(first.url("/")).send()).await.unwrap_err();
+    assert!(error.to_string().contains("another server"), "{error}");
+    assert_eq!((first.seen.count(), other.seen.count()), (1, 0));
+}
+
+#[tokio::test]
+async fn check_status_keeps_the_hooks_word_that_a_failure_is_permanent() {
+    use semantic_retry::reqwest::CheckStatus;
+    for (body, is_permanent) in [("no quota", true), ("busy", false)] {
+        let server = Server::start([reply(429).saying(body)]).await;
+        let client = client(hooked().with_policy(retry_policy!(never())));
+        let error = client.get(server.url("/")).send().await.unwrap().check_status().unwrap_err();
+        assert_eq!(anyhow::Error::from(error).is_permanent(), is_permanent);
+    }
+}
+
+#[tokio::test]
 async fn a_grpc_channel_has_the_same_options() {
     let script = [grpc::Answer::Fail(tonic::Code::Unauthenticated), grpc::Answer::Serving];
     let server = grpc::Server::start(script).await;

@@ -117,13 +117,16 @@ async fn a_session_that_is_garbled_before_commit_is_retried() {
 #[tokio::test]
 #[ignore = "needs PostgreSQL: run .ci/postgres"]
 async fn an_error_of_your_own_stays_yours_when_the_session_is_lost_too() {
-    let plan = ("ROLLBACK", Moment::BeforeItsAnswer, Fault::Cut);
-    let (proxy, proxied) = Proxy::before(&server(), plan).await;
-    let (transactions, events) = observed(&PgPool::connect_lazy_with(proxied));
-    let refuse = transactions.run(|_| Box::pin(async { anyhow::bail!("no funds") }));
-    let outcome: anyhow::Result<()> = quickly(refuse).await;
-    assert_eq!(outcome.unwrap_err().to_string(), "no funds");
-    assert_eq!((proxy.has_struck(), events.last().attempt()), (true, 1));
+    for kind in [std::io::ErrorKind::InvalidInput, std::io::ErrorKind::TimedOut] {
+        let plan = ("ROLLBACK", Moment::BeforeItsAnswer, Fault::Cut);
+        let (proxy, proxied) = Proxy::before(&server(), plan).await;
+        let (transactions, events) = observed(&PgPool::connect_lazy_with(proxied));
+        let pay = move || Err(std::io::Error::new(kind, "not paid").into());
+        let outcome: anyhow::Result<()> =
+            quickly(transactions.run(|_| Box::pin(async move { pay() }))).await;
+        assert_eq!(outcome.unwrap_err().to_string(), "not paid");
+        assert_eq!((proxy.has_struck(), events.last().attempt()), (true, 1));
+    }
 }
 
 #[tokio::test]
