@@ -151,7 +151,7 @@ pub fn report() {
     // tonic's requests are not `Clone`, so tower's retry cannot take them.
     let stub = service_fn(|request: http::Request<tonic::body::Body>| async {
         black_box(request.into_body().collect().await?);
-        Ok::<_, tonic::Status>(http::Response::new(()))
+        Ok::<_, tonic::Status>(http::Response::new(tonic::body::Body::empty()))
     });
     let unary = || request(Method::POST, "/a.B/C", tonic::body::Body::new(Full::new(body(64))));
     let channel = RetryChannel::new(stub, &http::Uri::from_static(URL)).idempotent("a.B");
