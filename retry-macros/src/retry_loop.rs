@@ -156,7 +156,7 @@ impl RetryLoop<'_> {
                 (quote!(const __RETRY_SITE: &__retry::Site<'static> = #site;), quote!(__RETRY_SITE))
             }
             // The site cannot be a constant, since the path may be `Self::POLICY` or a `LazyLock`.
-            PolicySource::Path(path) => {
+            PolicySource::Path(path) | PolicySource::Value(path) => {
                 let site = site(path, &quote!(__RETRY_OPTIONS));
                 (quote!(const __RETRY_OPTIONS: &__retry::Options = #options;), quote!((#site)))
             }

@@ -23,7 +23,7 @@ pub fn check(krate: &TokenStream, policy: &PolicySource) -> Option<TokenStream> 
             errors.add_inside(&policy.string, &[&found]);
             errors.into_tokens()
         }
-        PolicySource::Path(path) => {
+        PolicySource::Path(path) | PolicySource::Value(path) => {
             let check = quote!(#krate::__private::fit::probe(const { &#path }).check());
             quote_spanned! {path.span()=>
                 const {

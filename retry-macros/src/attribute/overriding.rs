@@ -155,7 +155,7 @@ fn rule(keys: &Keys, policy: &PolicySource, label: &TokenStream) -> TokenStream 
                 &#krate::constant::Rule::new(#name, #priority, #predicate, #policy)
             }))
         }
-        PolicySource::Path(_) => {
+        PolicySource::Path(_) | PolicySource::Value(_) => {
             let named = policy.reference();
             let mut rule = quote!(__retry::OverrideRule::rule(#named, #label));
             if let Some(name) = name {

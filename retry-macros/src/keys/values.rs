@@ -22,6 +22,8 @@ pub enum PolicySource {
     Literal(Quoted<ast::Expr>),
     /// The path of a `static`.
     Path(TokenStream),
+    /// Any other expression, which is evaluated once in each call.
+    Value(TokenStream),
 }
 
 impl PolicySource {
@@ -96,11 +98,14 @@ impl KeyInput<'_> {
                 let (tree, faults) = parse_policy(&string.value(), Goal::Policy, Holes::Refused);
                 Some(PolicySource::Literal(Quoted { string, tree, faults }))
             }
-            Expr::Path(path) => Some(PolicySource::Path(path.into_token_stream())),
-            other => {
-                let help = "put the policy in quotes: `policy = \"…\"`";
-                self.refuse(&other, "a string, or the name of a `static`", help)
+            constant if names_constant(&constant) => {
+                Some(PolicySource::Path(constant.into_token_stream()))
             }
+            other if matches!(other, Expr::Lit(_)) || is_unquoted_policy(&other) => {
+                let help = "put the policy in quotes: `policy = \"…\"`";
+                self.refuse(&other, "a string, or an expression that gives a `Policy`", help)
+            }
+            value => Some(PolicySource::Value(value.into_token_stream())),
         }
     }
 
@@ -176,4 +181,17 @@ fn ungrouped(written: Written) -> Option<Expr> {
         expr = group.expr;
     }
     Some(*expr)
+}
+
+/// Whether this is the path of a `static` or a `const`, going by its capitals.
+fn names_constant(expr: &Expr) -> bool {
+    let Expr::Path(path) = expr else { return false };
+    let name = path.path.segments.last().map(|last| last.ident.to_string());
+    name.is_some_and(|name| !name.contains(char::is_lowercase))
+}
+
+/// Whether this is in the policy syntax, as `periodic(1s).max_retries(3)` is, and is not Rust.
+fn is_unquoted_policy(expr: &Expr) -> bool {
+    let text = expr.to_token_stream().to_string();
+    parse_policy(&text, Goal::Policy, Holes::Refused).1.is_empty()
 }
