@@ -32,12 +32,14 @@
 #[cfg(feature = "singleflight")]
 pub use semantic_retry_core::Singleflight;
 pub use semantic_retry_core::{
-    BoxedSchedule, Classify, Delays, Event, Fault, Mismatch, NamedPolicy, NotReady, Permanent,
+    Backoff, BoxedSchedule, Classify, Delays, Event, Fault, GaveUp, Mismatch, NamedPolicy, NotReady, Permanent,
     Policy, Predicate, Prop, Properties, Reason, Schedule, Sequence, TimedOut, Value, constant,
     register_classify, schedule,
 };
 #[cfg(feature = "std")]
 pub use semantic_retry_core::{Budget, Scope, Scoped, testing};
+#[cfg(feature = "stop")]
+pub use semantic_retry_core::{StopToken, Stopped};
 #[cfg(feature = "parse")]
 pub use semantic_retry_core::{Finding, FindingKind, ParseError};
 #[cfg(feature = "hedge")]
@@ -107,5 +109,5 @@ pub mod __private {
     #[cfg(all(feature = "macros", feature = "manifest"))]
     pub use semantic_retry_macros::include_rules;
     #[cfg(feature = "macros")]
-    pub use semantic_retry_macros::retry_policy;
+    pub use semantic_retry_macros::{rerun, retry_policy};
 }

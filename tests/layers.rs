@@ -28,6 +28,7 @@ const LAYERS: &[&str] = &[
     "rules",
     "event",
     "engine",
+    "stop",
     "drive",
     "hedge",
     "schedule",

@@ -57,6 +57,9 @@ mod event;
 #[cfg(feature = "runtime")]
 mod engine;
 
+#[cfg(feature = "stop")]
+mod stop;
+
 #[cfg(feature = "runtime")]
 mod drive;
 
@@ -100,6 +103,8 @@ pub use model::{Fault, NamedPolicy, Policy, Predicate, Prop, Properties, Value, 
 pub use rules::Watch;
 #[cfg(all(feature = "manifest", feature = "rules"))]
 pub use rules::{Source, trace};
+#[cfg(feature = "stop")]
+pub use stop::{StopToken, Stopped};
 #[cfg(feature = "singleflight")]
 pub use singleflight::Singleflight;
 #[cfg(feature = "std")]
@@ -116,8 +121,9 @@ pub use {
 pub use {
     classify::{Classify, NotReady, Permanent, TimedOut},
     decide::Reason,
+    drive::GaveUp,
     event::Event,
-    schedule::{BoxedSchedule, Schedule},
+    schedule::{Backoff, BoxedSchedule, Schedule},
     step::{Delays, Mismatch, Sequence},
 };
 #[cfg(feature = "hedge")]

@@ -146,7 +146,7 @@ impl Retrier {
         request: &R,
         send: impl FnMut(Attempt) -> R::Outcome,
     ) -> R::Outcome {
-        drive::blocking(&self.judge(request), numbered(send))
+        drive::blocking(&self.judge(request), None, numbered(send))
     }
 
     /// [`run`](Self::run) for async code. Scopes are read as this is polled, so they are the
@@ -162,9 +162,9 @@ impl Retrier {
             let (new, calls) = (|| hedges.template.fresh(), |hedge: &Hedge| hedge.stats().calls);
             let hedge = hedges.table.get_or_add(destination(request), new, calls);
             // In a box, so that calls which are not hedged do not carry its size.
-            return Box::pin(hedge.race(self.judge(request), true, numbered(send))).await;
+            return Box::pin(hedge.race(self.judge(request), None, true, numbered(send))).await;
         }
-        Retrying::new(self.judge(request), numbered(send)).await
+        Retrying::new(self.judge(request), None, numbered(send)).await
     }
 
     #[inline]

@@ -32,7 +32,7 @@ pub use foreign::with_grpc_status;
 #[cfg(feature = "sqlx")]
 pub use foreign::{LostCommit, TransactionError};
 pub use markers::{NotReady, Permanent, TimedOut};
-pub(crate) use registry::built_in;
+pub(crate) use registry::{built_in, known_error};
 
 /// Tells what a failure is, so that policies and rules can judge it.
 ///

@@ -40,33 +40,36 @@ pub use inventory::submit;
 macro_rules! register_classify {
     ($($error:ty),+ $(,)?) => {$(
         $crate::expansion::registration::submit! {
-            $crate::expansion::registration::Registration::new::<$error>(|link| {
-                $crate::expansion::registration::IfError::<$error>::NEW.find(link)
-            })
+            $crate::expansion::registration::Registration::new::<$error>(
+                |link| $crate::expansion::registration::IfError::<$error>::NEW.find(link),
+                |value| $crate::expansion::registration::IfError::<$error>::NEW.as_error(value),
+            )
         }
     )+};
 }
 
-/// The two downcasts to one type.
+/// The downcasts to one type.
 #[derive(Debug)]
 pub struct Registration {
     pub(super) in_value: FindInValue,
     pub(super) in_link: FindInLink,
+    pub(super) as_error: AsError,
 }
 
 pub(super) type FindInValue = fn(&dyn Any) -> Option<&dyn Classify>;
+pub(super) type AsError = fn(&dyn Any) -> Option<Link<'_>>;
 type FindInLink = for<'a> fn(Link<'a>) -> Option<&'a dyn Classify>;
 
 impl Registration {
     /// For `T`, which `in_link` recognises in a source chain.
-    pub const fn new<T: Classify + 'static>(in_link: FindInLink) -> Self {
-        Self { in_value: in_value::<T>, in_link }
+    pub const fn new<T: Classify + 'static>(in_link: FindInLink, as_error: AsError) -> Self {
+        Self { in_value: in_value::<T>, in_link, as_error }
     }
 
     /// For an error whose `Classify` also answers for its sources.
     #[cfg(any(feature = "http", feature = "sqlx"))]
     pub(super) const fn error<T: Classify + Error + 'static>() -> Self {
-        Self::new::<T>(cast::<T>)
+        Self::new::<T>(cast::<T>, as_error::<T>)
     }
 }
 
@@ -78,6 +81,10 @@ pub(super) fn in_value<T: Classify + 'static>(value: &dyn Any) -> Option<&dyn Cl
         .or_else(|| value.downcast_ref::<Rc<T>>().map(Rc::as_ref))
         .or_else(|| value.downcast_ref::<&T>().copied())?;
     Some(found)
+}
+
+pub(super) fn as_error<T: Error + 'static>(value: &dyn Any) -> Option<Link<'_>> {
+    Some(value.downcast_ref::<T>()?)
 }
 
 /// Lets the macro take types with and without `Error`. This type has `find` only if `T` is an
@@ -99,6 +106,11 @@ impl<T: Classify + Error + 'static> IfError<T> {
     pub fn find<'a>(&self, link: Link<'a>) -> Option<&'a dyn Classify> {
         cast::<T>(link)
     }
+
+    /// `value`, if it is a `T`.
+    pub fn as_error<'a>(&self, value: &'a dyn Any) -> Option<Link<'a>> {
+        as_error::<T>(value)
+    }
 }
 
 impl<T> Deref for IfError<T> {
@@ -112,6 +124,11 @@ impl<T> Deref for IfError<T> {
 impl NotAnError {
     /// Finds nothing.
     pub fn find<'a>(&self, _: Link<'a>) -> Option<&'a dyn Classify> {
+        None
+    }
+
+    /// Finds nothing.
+    pub fn as_error<'a>(&self, _: &'a dyn Any) -> Option<Link<'a>> {
         None
     }
 }

@@ -4,7 +4,7 @@ use super::{
     Classify, NotReady, Permanent, TimedOut,
     chain::Link,
     foreign,
-    registration::{FindInValue, Registration, in_value},
+    registration::{AsError, FindInValue, Registration, as_error, in_value},
 };
 use crate::Properties;
 use alloc::{boxed::Box, rc::Rc, sync::Arc};
@@ -35,6 +35,25 @@ pub(crate) fn built_in(error: &dyn Any) -> Option<&dyn Classify> {
         in_value::<reqwest_middleware::Error>,
     ];
     let mut all = AS_VALUES.iter().chain(registrations().map(|it| &it.in_value));
+    all.find_map(|downcast| downcast(error))
+}
+
+/// `error` as an `Error`, or the one that it holds, if its type is built in or registered.
+pub(crate) fn known_error(error: &dyn Any) -> Option<Link<'_>> {
+    const BUILT_IN: &[AsError] = &[
+        as_error::<Permanent>,
+        as_error::<Arc<dyn Error + Send + Sync>>,
+        |error| Some(&**error.downcast_ref::<Box<dyn Error>>()?),
+        |error| Some(&**error.downcast_ref::<Box<dyn Error + Send>>()?),
+        |error| Some(&**error.downcast_ref::<Box<dyn Error + Send + Sync>>()?),
+        #[cfg(feature = "std")]
+        as_error::<std::io::Error>,
+        #[cfg(feature = "anyhow")]
+        |error| Some(&**error.downcast_ref::<anyhow::Error>()?),
+        #[cfg(feature = "reqwest")]
+        as_error::<reqwest_middleware::Error>,
+    ];
+    let mut all = BUILT_IN.iter().chain(registrations().map(|it| &it.as_error));
     all.find_map(|downcast| downcast(error))
 }
 

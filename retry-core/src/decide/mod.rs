@@ -52,6 +52,8 @@ pub(crate) struct Inputs<'a> {
     /// How long the other side asked us to wait.
     pub hint: Option<Nanos>,
     pub hints: Hints,
+    /// Is given the planned wait, and may replace it.
+    pub wait_from: Option<&'a dyn Fn(Nanos) -> Option<Nanos>>,
     /// The time since the call began.
     pub elapsed: Nanos,
     /// How long the last attempt ran.
@@ -162,9 +164,17 @@ fn next_wait(
     if inputs.occasion != Occasion::Skip {
         state.hint = inputs.hint;
     }
-    if let Some(hint) = state.hint {
-        wait = inputs.hints.stretch(wait, hint, room, is_endless, random.f64())?;
-    }
+    let hinted = match state.hint {
+        Some(hint) => inputs.hints.stretch(wait, hint, room, is_endless, random.f64()),
+        None => Ok(wait),
+    };
+    // A hint that is too long is still the plan, which `wait_from` may shorten or accept.
+    let planned = hinted.as_ref().ok().or(state.hint.as_ref()).copied().unwrap_or(wait);
+    wait = match inputs.wait_from.and_then(|replace| replace(planned)) {
+        Some(chosen) if room.is_some_and(|room| chosen > room) => return Err(Reason::Hint),
+        Some(chosen) => chosen,
+        None => hinted?,
+    };
     state.latest = Some(Grant { wait, ..grant });
     Ok(wait)
 }

@@ -25,12 +25,16 @@ pub enum Reason {
     BodyNotReplayable,
     /// The budget has no token.
     Budget,
-    /// The other side asked for a wait past the call's limits, or for no retry.
+    /// The other side, or `wait_from`, asked for a wait past the call's limits, or for no retry.
     Hint,
     /// The wait would not end before this call's deadline, or an enclosing one.
     Deadline,
     /// An operator has halted these retries.
     Halted,
+    /// The call's `stop_on` ended a wait.
+    Stopped,
+    /// The call's `before_retry` failed.
+    BeforeRetry,
 }
 
 impl fmt::Display for Reason {
@@ -52,6 +56,8 @@ impl fmt::Display for Reason {
             Self::Hint => "the other side asked for too long a wait, or for no retry",
             Self::Deadline => "the deadline leaves no time",
             Self::Halted => "retries are halted",
+            Self::Stopped => "the call was told to stop",
+            Self::BeforeRetry => "the step before the retry failed",
         })
     }
 }

@@ -25,6 +25,7 @@ fn verdicts(policy: &str, from: usize, change: Change, count: usize) -> Vec<Verd
             elapsed,
             attempt_took: 0,
             until_deadline: None,
+            wait_from: None,
             seed: 1,
             is_halted: false,
             is_cut_short: false,

@@ -4,7 +4,8 @@
 //! So a call with a budget keeps its error through each wait. One without must not, or its future
 //! would be `Send` only if the error is.
 
-use crate::engine::{Budget, Call};
+use super::Memory;
+use crate::engine::Budget;
 use core::{borrow::Borrow, fmt};
 
 /// The call has no budget.
@@ -24,14 +25,14 @@ impl<B> fmt::Debug for WithBudget<B> {
 /// [`Unbudgeted`] or [`WithBudget`].
 pub trait Funding {
     #[doc(hidden)]
-    type Kept<E>: Keep<E>;
+    type Memory<T, E>: Memory<T, E, Output = Result<T, E>> + Default;
 
     #[doc(hidden)]
     fn budget(&self) -> Option<&Budget>;
 }
 
 impl Funding for Unbudgeted {
-    type Kept<E> = ();
+    type Memory<T, E> = ();
 
     #[inline]
     fn budget(&self) -> Option<&Budget> {
@@ -40,7 +41,7 @@ impl Funding for Unbudgeted {
 }
 
 impl<B: Borrow<Budget>> Funding for WithBudget<B> {
-    type Kept<E> = Option<E>;
+    type Memory<T, E> = Option<Result<T, E>>;
 
     #[inline]
     fn budget(&self) -> Option<&Budget> {
@@ -49,7 +50,7 @@ impl<B: Borrow<Budget>> Funding for WithBudget<B> {
 }
 
 impl<F: Funding> Funding for &F {
-    type Kept<E> = F::Kept<E>;
+    type Memory<T, E> = F::Memory<T, E>;
 
     #[inline]
     fn budget(&self) -> Option<&Budget> {
@@ -57,44 +58,3 @@ impl<F: Funding> Funding for &F {
     }
 }
 
-/// A place for a failure during a wait: an `Option`, or `()` for a call that never needs one.
-pub trait Keep<E>: Default {
-    /// Drops `failed` at once, unless the coming retry may be skipped.
-    fn keep(call: &mut Call, failed: E) -> Self;
-
-    /// What is kept.
-    fn get_mut(&mut self) -> Option<&mut E>;
-
-    /// Takes it out.
-    fn take(&mut self) -> Option<E>;
-}
-
-impl<E> Keep<E> for () {
-    #[inline]
-    fn keep(_: &mut Call, _: E) {}
-
-    #[inline]
-    fn get_mut(&mut self) -> Option<&mut E> {
-        None
-    }
-
-    #[inline]
-    fn take(&mut self) -> Option<E> {
-        None
-    }
-}
-
-impl<E> Keep<E> for Option<E> {
-    fn keep(call: &mut Call, failed: E) -> Self {
-        call.may_be_skipped().then_some(failed)
-    }
-
-    fn get_mut(&mut self) -> Option<&mut E> {
-        self.as_mut()
-    }
-
-    #[inline]
-    fn take(&mut self) -> Option<E> {
-        Option::take(self)
-    }
-}

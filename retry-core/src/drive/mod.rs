@@ -4,18 +4,30 @@
 //! [`Scheduled`] for a call with a policy of its own, and `Managed` for one that follows the rules.
 
 mod funding;
+mod gave_up;
 mod hooks;
+mod keep;
+mod options;
+mod recall;
 mod retrying;
 mod scheduled;
+pub(crate) mod settle;
 mod site;
 mod timing;
 
-pub use funding::{Funding, Keep, Unbudgeted, WithBudget};
+pub use funding::{Funding, Unbudgeted, WithBudget};
+pub use gave_up::{GaveUp, Report, Reported, Unreported};
+pub use hooks::Hooks;
+pub use keep::{Keep, Memory};
+pub use options::{
+    AnyError, HintFrom, LogError, Observe, OnEvent, OnRetry, ResetWhen, Until, UntilOrLast, WaitFrom, When, WithProperties,
+};
 #[cfg(feature = "rules")]
-pub use hooks::FollowRule;
-pub use hooks::{AnyError, HintFrom, Hooks, OnEvent, OnRetry, Until, When, WithProperties};
+pub use options::{FollowOverride, FollowRule};
+pub use recall::Recall;
 pub(crate) use retrying::Retrying;
-pub(crate) use scheduled::{NoOptions, Scheduled, settle};
+pub(crate) use scheduled::{NoOptions, Scheduled};
+use settle::Terms;
 pub use site::{CallSite, Site};
 #[cfg(feature = "hedge")]
 pub use timing::Expired;
@@ -33,26 +45,21 @@ use core::{
 
 /// Judges the attempts of one call, each of which ends in an `O`.
 pub(crate) trait Judge<O> {
-    /// What is left of a failed attempt.
-    type Failed;
-    /// Holds that through a wait, if the call can have a budget that skips retries.
-    type Kept: Keep<Self::Failed>;
+    /// What the call holds on to between its attempts.
+    type Kept: Keep<O>;
     /// Room for one attempt's timer, or for none if the call has no timeout and no deadline.
     type Expiry: Default + AsMut<[Expiry]>;
 
     fn start(&self, mode: Mode) -> Call;
 
-    /// Breaks with the call's result, or continues if `decide` gives a wait.
+    /// Breaks with the outcome that ends the call, or continues if `decide` gives a wait.
     fn settle(
         &self,
-        call: &mut Call,
+        state: (&mut Call, &mut Self::Kept),
         mode: Mode,
         outcome: O,
         decide: impl FnOnce(&mut Call, &Plan<'_>, &Failure<'_>) -> Option<Duration>,
-    ) -> ControlFlow<O, Self::Failed>;
-
-    /// The outcome that `failed` was, for settling again.
-    fn outcome(failed: Self::Failed) -> O;
+    ) -> ControlFlow<O, O>;
 
     /// Lends the plan for a hedge beside an attempt that is only slow.
     #[cfg(feature = "hedge")]
@@ -67,42 +74,37 @@ pub(crate) trait Judge<O> {
     fn expired(&self) -> Option<O>;
 
     /// Called with what is kept, each time that the wait is polled.
-    fn poll_kept(&self, _: &mut Self::Failed, _: &mut Context<'_>) {}
-
-    /// Keeps a failure through the wait only if its retry may be skipped.
-    #[inline]
-    fn keep(call: &mut Call, failed: Self::Failed) -> Self::Kept {
-        Self::Kept::keep(call, failed)
-    }
+    fn poll_kept(&self, _: &mut O, _: &mut Context<'_>) {}
 
     /// Polls the wait that was last decided.
     #[inline]
     fn poll_wait(&self, call: &mut Call, kept: &mut Self::Kept, cx: &mut Context<'_>) -> Poll<()> {
         kept.get_mut().into_iter().for_each(|kept| self.poll_kept(kept, cx));
-        call.poll_wait(cx)
-    }
-
-    /// The kept failure, if the budget skips the retry whose wait is over.
-    #[inline]
-    fn skipped(&self, call: &mut Call, kept: &mut Self::Kept) -> Option<O> {
-        kept.take().filter(|_| call.is_skipped(self.budget())).map(Self::outcome)
+        kept.poll_wait(call, cx)
     }
 }
 
+/// What a call that `J` judges returns.
+pub(crate) type Output<J, O> = <<J as Judge<O>>::Kept as Keep<O>>::Output;
+
 /// Runs a blocking call. Each attempt is given the call's deadline.
 #[inline]
-pub(crate) fn blocking<O, J: Judge<O>>(judge: &J, mut attempt: impl FnMut(Moment) -> O) -> O {
-    let (mut call, mut kept) = (judge.start(Mode::Blocking), J::Kept::default());
+pub(crate) fn blocking<O, J: Judge<O>>(
+    judge: &J,
+    mut kept: J::Kept,
+    mut attempt: impl FnMut(Moment) -> O,
+) -> Output<J, O> {
+    let mut call = judge.start(Mode::Blocking);
     let deadline = call.deadline();
     loop {
-        let outcome = match judge.skipped(&mut call, &mut kept) {
+        let outcome = match kept.in_place_of_attempt(&mut call, || judge.budget()) {
             Some(outcome) => outcome,
             None => nesting::run_as_layer(&mut call, deadline, || attempt(deadline)),
         };
-        match judge.settle(&mut call, Mode::Blocking, outcome, Call::decide) {
-            ControlFlow::Break(result) => return result,
-            ControlFlow::Continue(failed) => kept = J::keep(&mut call, failed),
+        match judge.settle((&mut call, &mut kept), Mode::Blocking, outcome, Call::decide) {
+            ControlFlow::Break(last) => return kept.finish(&call, last),
+            ControlFlow::Continue(failed) => kept.keep(&mut call, failed),
         }
-        call.sleep();
+        kept.sleep(&mut call);
     }
 }

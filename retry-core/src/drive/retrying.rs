@@ -1,6 +1,6 @@
 //! The async loop.
 
-use super::Judge;
+use super::{Judge, Keep};
 use crate::{
     engine::{Call, Expiry},
     time::{Mode, Moment},
@@ -40,8 +40,8 @@ where
     A: FnMut(Moment) -> F,
 {
     #[inline]
-    pub fn new(judge: J, attempt: A) -> Self {
-        let (kept, expiry) = Default::default();
+    pub fn new(judge: J, kept: J::Kept, attempt: A) -> Self {
+        let expiry = Default::default();
         Self { judge, attempt, stage: Stage::Unpolled, running: None, kept, expiry }
     }
 }
@@ -50,12 +50,13 @@ impl<J, A, F: Future, K, X> Future for Retrying<J, A, F, K, X>
 where
     J: Judge<F::Output, Kept = K, Expiry = X>,
     A: FnMut(Moment) -> F,
+    K: Keep<F::Output>,
     X: AsMut<[Expiry]>,
 {
-    type Output = F::Output;
+    type Output = K::Output;
 
     #[inline]
-    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<K::Output> {
         let mut this = self.project();
         let judge = &*this.judge;
         let mut is_waiting = this.running.is_none();
@@ -71,7 +72,7 @@ where
             let mut skipped = None;
             if is_waiting {
                 ready!(judge.poll_wait(call, this.kept, cx));
-                skipped = judge.skipped(call, this.kept);
+                skipped = this.kept.in_place_of_attempt(call, || judge.budget());
             }
             let outcome = match skipped {
                 Some(outcome) => outcome,
@@ -96,9 +97,10 @@ where
                     outcome
                 }
             };
-            match judge.settle(call, Mode::Async, outcome, Call::decide) {
-                ControlFlow::Continue(failed) => *this.kept = J::keep(call, failed),
-                ControlFlow::Break(result) => {
+            match judge.settle((call, this.kept), Mode::Async, outcome, Call::decide) {
+                ControlFlow::Continue(failed) => this.kept.keep(call, failed),
+                ControlFlow::Break(last) => {
+                    let result = this.kept.finish(call, last);
                     *this.stage = Stage::Finished;
                     return Poll::Ready(result);
                 }

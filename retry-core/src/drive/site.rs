@@ -13,7 +13,7 @@ use core::panic::Location;
 pub enum CallSite {
     /// A `rerun` function, as `name (module:line)`.
     Function(&'static str),
-    /// Where a schedule was called.
+    /// Where a schedule or `rerun!` was called.
     Line(&'static Location<'static>),
 }
 
@@ -24,7 +24,7 @@ impl From<&'static Location<'static>> for CallSite {
 }
 
 impl CallSite {
-    pub(super) fn name(self) -> CallName {
+    pub(crate) fn name(self) -> CallName {
         match self {
             Self::Function(label) => CallName::Function(label),
             Self::Line(line) => CallName::Line(line),
@@ -47,15 +47,15 @@ pub struct Site<'a> {
 }
 
 impl Site<'_> {
-    /// Starts a call. The clock is read only if something needs it. A call that `follows_rule`
-    /// does, since the rule may gain a `within` while the first attempt runs.
+    /// Starts a call. The clock is read only if the policy or an option needs it, or if the caller
+    /// `needs_clock`: to tell the time taken, or for a rule that may gain a `within` meanwhile.
     #[inline]
-    pub fn start(&self, budget: Option<&Budget>, follows_rule: bool) -> Call {
+    pub fn start(&self, budget: Option<&Budget>, needs_clock: bool) -> Call {
         let Options { reset_after, deadline, .. } = *self.options;
         metering::begin(budget);
         self.policy.expect_valid();
         let is_timed = self.policy.is_timed() || reset_after.is_some() || deadline.is_some();
-        if is_timed || follows_rule || metering::is_adaptive(budget) {
+        if is_timed || needs_clock || metering::is_adaptive(budget) {
             Call::timed(self.mode, deadline)
         } else {
             Call::UNTIMED

@@ -158,6 +158,21 @@ impl Call {
         self.progress().meter.was_skipped()
     }
 
+    /// Makes the next failure to be settled take this description, which it had before.
+    pub(crate) fn restore_description(&mut self, description: Option<Description>) {
+        self.progress().description = description;
+    }
+
+    #[inline]
+    pub(crate) fn failed_attempts(&self) -> u32 {
+        self.progress.as_ref().map_or(0, |progress| progress.attempts)
+    }
+
+    /// The time since a [`timed`](Self::timed) call began.
+    pub(crate) fn elapsed(&self, mode: Mode) -> Duration {
+        Duration::from_nanos(mode.now().since(self.started))
+    }
+
     pub(crate) fn note_timed_out(&mut self) {
         self.progress().timed_out = true;
     }

@@ -7,7 +7,7 @@ use super::{
     nesting,
 };
 use crate::{
-    Classify,
+    Classify, Reason,
     decide::{Inputs, Occasion, Verdict, decide},
     event::Decision,
     model::{Nanos, nanos},
@@ -36,7 +36,19 @@ impl Call {
         if let Verdict::GiveUp(reason) = &verdict {
             crate::scope::advice::gave_up(reason, || failure.is_blank_to(plan.policy.ok()));
         }
-        progress.publish(occasion, plan, &verdict)
+        self.publish(occasion, plan, &verdict)
+    }
+
+    /// Gives up between two attempts, and reports that.
+    pub(crate) fn interrupt(&mut self, plan: &Plan<'_>, failure: &Failure<'_>, reason: Reason) {
+        let occasion = if failure.is_poll() { Occasion::NotReady } else { Occasion::Failure };
+        self.tell(occasion, plan, &Verdict::GiveUp(reason));
+    }
+
+    /// Starts the policy afresh, since the attempt that has just failed made progress.
+    pub(crate) fn start_afresh(&mut self, mode: Mode) {
+        let elapsed = mode.now().since(self.started);
+        self.progress().start_afresh(elapsed);
     }
 
     /// Decides on a hedge, after a failure or beside an attempt that is only slow. `Ok` is the wait
@@ -52,7 +64,7 @@ impl Call {
         failure: &Failure<'_>,
         own_budget: &crate::Budget,
         is_wanted: &dyn Fn(Duration) -> bool,
-    ) -> Result<Duration, crate::Reason> {
+    ) -> Result<Duration, Reason> {
         let before = self.progress().state.clone();
         let budgets = || plan.budget.into_iter().chain([own_budget]);
         let can_pay = budgets().all(|budget| budget.available() > 0);
@@ -68,8 +80,8 @@ impl Call {
             }
             match (failure.is_slow(), failure.is_poll()) {
                 (true, _) => progress.attempts = progress.attempts.saturating_add(1),
-                (false, true) => _ = progress.publish(Occasion::NotReady, plan, &verdict),
-                (false, false) => _ = progress.publish(Occasion::Failure, plan, &verdict),
+                (false, true) => _ = self.publish(Occasion::NotReady, plan, &verdict),
+                (false, false) => _ = self.publish(Occasion::Failure, plan, &verdict),
             }
         } else {
             progress.state = before;
@@ -115,6 +127,7 @@ impl Call {
             is_permanent: failure.is_permanent(),
             hint: hint.max(progress.held_until.map(|end| end.since(Mode::Async.now()))),
             hints: plan.options.hints(),
+            wait_from: plan.wait_from.filter(|_| occasion != Occasion::Skip),
             elapsed: now.since(started),
             attempt_took: progress.attempt_took,
             until_deadline: deadline.time_left().map(nanos),
@@ -138,9 +151,32 @@ impl Call {
         }
         verdict
     }
+
+    /// Counts the attempt, keeps the wait, and tells whoever listens.
+    #[inline]
+    fn publish(&mut self, occasion: Occasion, plan: &Plan<'_>, verdict: &Verdict) -> Option<Duration> {
+        let progress = self.progress();
+        progress.attempts = progress.attempts.saturating_add((occasion != Occasion::Skip).into());
+        progress.wait = verdict.wait().unwrap_or_default();
+        self.tell(occasion, plan, verdict);
+        verdict.wait()
+    }
+
+    #[inline]
+    fn tell(&self, occasion: Occasion, plan: &Plan<'_>, verdict: &Verdict) {
+        let Plan { rule, subject, host, name, error, observer, mode, .. } = *plan;
+        let (attempt, started) = (self.failed_attempts(), (mode, self.started));
+        Decision { attempt, occasion, verdict, rule, subject, host, name, error, started }
+            .publish(observer);
+    }
 }
 
 impl Progress {
+    fn start_afresh(&mut self, elapsed: Nanos) {
+        self.state.start_afresh(elapsed);
+        self.nesting.forget_attempt();
+    }
+
     /// Notes how long the attempt took. One that lasted `reset_after` starts the policy afresh.
     fn time_attempt(
         &mut self,
@@ -153,24 +189,7 @@ impl Progress {
             now.since(self.attempt_started.get_or_insert((plan.mode, call_started)).1);
         let healthy: Option<Nanos> = plan.options.reset_after.map(nanos);
         if healthy.is_some_and(|it| self.attempt_took >= it) && !failure.never_got_going() {
-            self.state.start_afresh(now.since(call_started));
-            self.nesting.forget_attempt();
+            self.start_afresh(now.since(call_started));
         }
-    }
-
-    /// Counts the attempt, keeps the wait, and tells whoever listens.
-    #[inline]
-    fn publish(
-        &mut self,
-        occasion: Occasion,
-        plan: &Plan<'_>,
-        verdict: &Verdict,
-    ) -> Option<Duration> {
-        self.attempts = self.attempts.saturating_add((occasion != Occasion::Skip).into());
-        let Plan { rule, subject, host, name, observer, .. } = *plan;
-        Decision { attempt: self.attempts, occasion, verdict, rule, subject, host, name }
-            .publish(observer);
-        self.wait = verdict.wait()?;
-        Some(self.wait)
     }
 }

@@ -38,7 +38,7 @@ impl fmt::Debug for View<'_> {
 }
 
 /// What a call's options say of an attempt, beside what its error says.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Description {
     pub(crate) ending: Ending,
     /// From `when`, `any_error` or a timeout: true is transient, false permanent.
@@ -90,6 +90,10 @@ impl Failure<'_> {
         self.description.ending == Ending::NotReady
     }
 
+    pub(crate) fn is_timed_out(&self) -> bool {
+        self.description.ending == Ending::TimedOut
+    }
+
     pub(crate) fn is_slow(&self) -> bool {
         self.description.ending == Ending::Slow
     }
@@ -104,7 +108,7 @@ impl Failure<'_> {
     pub(super) fn never_got_going(&self) -> bool {
         // A 429 and a rollback have no effect either, but they come over a connection.
         let was_answered = self.property("status-code").or(self.property("sql-state")).is_some();
-        self.description.ending == Ending::TimedOut
+        self.is_timed_out()
             || self.had_no_effect() && !was_answered
             || self.property("connected") == Some(false.into())
     }

@@ -4,8 +4,8 @@ use super::Budget;
 use crate::{
     NamedPolicy, Policy, Reason,
     decide::{CallState, Hints},
-    event::Decision,
-    model::{CallName, nanos},
+    event::{Decision, ErrorLabel},
+    model::{CallName, Nanos, nanos},
     step::Lookup,
     time::Mode,
 };
@@ -21,6 +21,7 @@ pub struct Options {
     pub max_hint: Option<Duration>,
     pub ignore_hints: bool,
     pub independent: bool,
+    pub or_last: bool,
 }
 
 impl Options {
@@ -32,6 +33,7 @@ impl Options {
         max_hint: None,
         ignore_hints: false,
         independent: false,
+        or_last: false,
     };
 
     pub(super) fn hints(&self) -> Hints {
@@ -58,6 +60,9 @@ pub struct Plan<'a> {
     pub(crate) options: &'a Options,
     pub(crate) mode: Mode,
     pub(crate) budget: Option<&'a Budget>,
+    pub(crate) wait_from: Option<&'a dyn Fn(Nanos) -> Option<Nanos>>,
+    /// Left out where nothing can read an event.
+    pub(crate) error: Option<&'a ErrorLabel<'a>>,
     pub(crate) observer: Option<&'a dyn Fn(&Decision<'_>)>,
 }
 

@@ -5,7 +5,7 @@ use super::{Budget, Call, call::Progress};
 use crate::{
     Properties,
     step::Lookup,
-    time::{self, Countdown},
+    time::{self, Countdown, StopCheck},
 };
 use core::{
     pin::Pin,
@@ -35,6 +35,27 @@ impl Call {
         }
         time::sleep(progress.wait, true);
         progress.begin_attempt();
+    }
+
+    /// [`sleep`](Self::sleep) that ends once `is_stopped`, and tells whether it did.
+    pub(crate) fn sleep_unless(&mut self, is_stopped: StopCheck<'_>) -> bool {
+        let progress = self.progress();
+        while progress.is_paused() {
+            if time::sleep_unless(HALT_POLL, false, is_stopped) {
+                return true;
+            }
+        }
+        if time::sleep_unless(progress.wait, true, is_stopped) {
+            return true;
+        }
+        progress.begin_attempt();
+        false
+    }
+
+    /// Forgets a wait whose future was dropped.
+    pub(crate) fn abandon_wait(&mut self) {
+        let progress = self.progress();
+        (progress.countdown, progress.paused_on) = (None, None);
     }
 
     /// Waits for the time that was last decided. The timer lives in the call's boxed state, and
@@ -72,7 +93,7 @@ impl Call {
     /// Asks the budget about the retry whose wait is over. After true, the caller makes no attempt,
     /// and settles the last failure again.
     #[cold]
-    pub fn is_skipped(&mut self, budget: Option<&Budget>) -> bool {
+    pub(crate) fn is_skipped(&mut self, budget: Option<&Budget>) -> bool {
         let progress = self.progress();
         progress.meter.admit(budget);
         progress.begin_attempt();

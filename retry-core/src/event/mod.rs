@@ -8,8 +8,13 @@ use crate::{
     decide::{Occasion, Reason, Verdict},
     model::CallName,
     step::Lookup,
+    time::{Mode, Moment},
 };
-use alloc::{borrow::ToOwned, string::String, vec::Vec};
+use alloc::{
+    borrow::ToOwned,
+    string::{String, ToString},
+    vec::Vec,
+};
 use core::{fmt, time::Duration};
 
 /// A decision and what it was about. It becomes an [`Event`] only if someone listens.
@@ -22,6 +27,16 @@ pub struct Decision<'a> {
     pub(crate) subject: &'a dyn Lookup,
     pub(crate) host: Option<&'a str>,
     pub(crate) name: &'a dyn Fn() -> CallName,
+    pub(crate) error: Option<&'a ErrorLabel<'a>>,
+    /// When the call began. Only a call that has an observer is sure to know that.
+    pub(crate) started: (Mode, Moment),
+}
+
+/// What an event may say of the caller's error.
+pub(crate) struct ErrorLabel<'a> {
+    pub type_name: &'static str,
+    /// Only under `log_error`.
+    pub message: Option<&'a dyn fmt::Display>,
 }
 
 impl Decision<'_> {
@@ -36,15 +51,20 @@ impl Decision<'_> {
     /// Copies what is safe to log.
     pub(crate) fn event(&self) -> Event {
         let text = |prop| self.subject.get(&prop)?.as_text().map(str::to_owned);
-        let verb = text(Prop::VERB);
+        let (verb, (mode, started)) = (text(Prop::VERB), self.started);
+        // An operation has a verb, and its name takes work to build.
+        let name = verb.is_none().then(self.name);
         Event {
             attempt: self.attempt,
             occasion: self.occasion,
             verdict: self.verdict.clone(),
             rule: self.rule.map(|rule| rule.name().to_owned()),
             function: text(Prop::FUNCTION),
-            // An operation has a verb, and its name takes work to build.
-            function_path: if verb.is_none() { (self.name)().function_path() } else { None },
+            function_path: name.as_ref().and_then(CallName::function_path),
+            site: name.as_ref().and_then(CallName::site),
+            elapsed: Duration::from_nanos(mode.now().since(started)),
+            error_name: self.error.map(|error| error.type_name),
+            error_message: self.error.and_then(|error| error.message).map(ToString::to_string),
             verb,
             host: self.host.map(Into::into),
             error_type: text(Prop::ERROR_TYPE),
@@ -64,8 +84,8 @@ impl fmt::Debug for Decision<'_> {
 
 /// One retry, or one decision to give up.
 ///
-/// An event never holds a URI's user, password, path, query or fragment, a header's value, or the
-/// failure's message, so it is safe to log whole.
+/// An event never holds a URI's user, password, path, query or fragment, or a header's value. It has
+/// the failure's message only under `log_error`. So it is safe to log whole.
 ///
 /// ```
 /// use semantic_retry::{Reason, retry_policy};
@@ -78,7 +98,7 @@ impl fmt::Debug for Decision<'_> {
 ///     .retry(|| Err(()));
 ///
 /// let events = events.into_inner();
-/// assert_eq!(events[0].to_string(), "attempt 1 failed; retrying in 0ns");
+/// assert!(events[0].to_string().ends_with("attempt 1 failed with (); retrying in 0ns"));
 /// assert_eq!(events[1].reason(), Some(&Reason::Exhausted));
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -89,6 +109,10 @@ pub struct Event {
     rule: Option<String>,
     function: Option<String>,
     pub(crate) function_path: Option<String>,
+    site: Option<String>,
+    elapsed: Duration,
+    error_name: Option<&'static str>,
+    error_message: Option<String>,
     verb: Option<String>,
     host: Option<String>,
     error_type: Option<String>,
@@ -102,6 +126,27 @@ impl Event {
     /// The attempt that failed, from 1.
     pub fn attempt(&self) -> u32 {
         self.attempt
+    }
+
+    /// The time since the call began.
+    pub fn elapsed(&self) -> Duration {
+        self.elapsed
+    }
+
+    /// Where the call is written: `name (module:line)` for a `rerun` function, and otherwise
+    /// `file:line:column`. A managed operation has a [`verb`](Self::verb) and a host instead.
+    pub fn site(&self) -> Option<&str> {
+        self.site.as_deref()
+    }
+
+    /// The name of the error's Rust type. `None` for a poll, and for a managed operation.
+    pub fn error_name(&self) -> Option<&str> {
+        self.error_name
+    }
+
+    /// The error's `Display`, if the call has `log_error`.
+    pub fn error_message(&self) -> Option<&str> {
+        self.error_message.as_deref()
     }
 
     /// The wait before the next attempt. `None` when giving up.
@@ -175,16 +220,19 @@ impl Event {
 impl fmt::Display for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let target: Vec<_> =
-            [self.verb(), self.host(), self.function()].into_iter().flatten().collect();
+            [self.verb(), self.host(), self.site().or(self.function())].into_iter().flatten().collect();
         if !target.is_empty() {
             write!(f, "{}: ", target.join(" ").escape_debug())?;
         }
-        let outcome = match self.occasion {
-            Occasion::Failure | Occasion::Hedge => "failed",
-            Occasion::NotReady => "was not ready",
-            Occasion::Skip => "failed, and the budget skipped a retry",
-        };
-        write!(f, "attempt {} {outcome}; ", self.attempt)?;
+        let outcome = if self.is_poll() { "was not ready" } else { "failed" };
+        write!(f, "attempt {} {outcome}", self.attempt)?;
+        match (self.error_message(), self.error_name()) {
+            // Quoted, so that a message cannot pass for a line of the log.
+            (Some(message), _) => write!(f, " with {message:?}")?,
+            (None, Some(name)) => write!(f, " with {name}")?,
+            (None, None) => {}
+        }
+        f.write_str(if self.follows_skip() { ", and the budget skipped a retry; " } else { "; " })?;
         let wait = self.wait().unwrap_or_default();
         match &self.verdict {
             Verdict::Retry(_) => write!(f, "retrying in {wait:.0?}")?,

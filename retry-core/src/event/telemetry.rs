@@ -44,6 +44,9 @@ macro_rules! attributes {
                     {
                         "retry.attempt" = $it.attempt(),
                         "retry.wait" = $it.wait().map(|wait| wait.as_secs_f64()),
+                        "retry.site" = $it.site(),
+                        "exception.type" = $it.error_name(),
+                        "exception.message" = $it.error_message(),
                         $($name = attributes.$field,)*
                         "http.request.resend_count" = resends,
                         "http.response.status_code" = $it.status_code(),
@@ -93,6 +96,8 @@ fn reason_name(reason: &Reason) -> &'static str {
         Reason::Hint => "hint",
         Reason::Deadline => "deadline",
         Reason::Halted => "halted",
+        Reason::Stopped => "stopped",
+        Reason::BeforeRetry => "before_retry",
     }
 }
 
@@ -105,6 +110,7 @@ fn trace(event: &Event) {
         None => emit!(INFO, event),
         // Ordinary answers, such as a 404, end this way.
         Some(Reason::Filtered | Reason::Permanent) => emit!(DEBUG, event),
+        Some(Reason::Stopped) => emit!(INFO, event),
         Some(_) => emit!(WARN, event),
     }
 }

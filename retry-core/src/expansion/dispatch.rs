@@ -123,7 +123,7 @@ impl Blank for () {}
 #[diagnostic::on_unimplemented(
     message = "this policy tests the failure's properties, and `{Self}` has none",
     label = "so the filter would never let it be retried",
-    note = "add `when = is_transient` or `any_error` to the attribute, or remove the `only_when`"
+    note = "add `when = is_transient` or `any_error` to the keys, or remove the `only_when`"
 )]
 pub trait HasProperties {}
 

@@ -7,26 +7,34 @@ mod lazy;
 #[cfg(feature = "rules")]
 mod named;
 mod outcome;
+mod lending;
+mod prepared;
+mod reported;
+mod values;
 #[cfg(feature = "rules")]
 mod returned;
 
 pub use crate::{
     classify::registration,
-    drive::{CallSite, Funding, Site, Unbudgeted},
+    drive::{CallSite, Funding, Keep, Recall, Reported, Site, Unbudgeted, Unreported},
     engine::{Call, Options, View},
     time::Mode,
 };
 pub use dispatch::{Described, Tested, Untested, classifier_of, sources_of};
 pub use fields::{FieldHint, FieldStatus, FieldValue};
-pub use outcome::{Outcome, funded};
+pub use outcome::{Declared, Outcome};
+pub use prepared::{FinishPrepared, Prepared};
+pub use reported::{IsReport, source_of};
+pub use values::{AttemptCounter, CanStop, IsDuration, NO_STOP, funded, own_policy};
 #[cfg(feature = "rules")]
 pub use {
     crate::{
         __on_golem as on_golem,
-        scope::{Override, advice::RerunAdvice},
+        scope::{Override, advice::{RerunAdvice, note_managed_operation}},
     },
     lazy::{Fallible, Holder},
     named::{OverrideRule, renamed},
+    values::default_policy,
     returned::{Refuse, returned, returning},
 };
 

@@ -1,15 +1,18 @@
 //! One attempt of a `rerun` function, on its way to a decision.
 
-use super::{Call, Site, dispatch};
+use super::{Call, Site, dispatch, lending::{Lend, Lends}};
 use crate::{
     Event, NotReady, Properties,
     drive::{
-        self, AnyError, Funding, HintFrom, Hooks, Keep, OnEvent, OnRetry, Until, When, WithBudget,
-        WithProperties,
+        AnyError, Funding, HintFrom, Hooks, LogError, Memory, Observe, OnEvent, OnRetry, ResetWhen, Until,
+        UntilOrLast, WaitFrom, When, WithProperties,
     },
-    engine::{Budget, View},
+    engine::View,
 };
+#[cfg(feature = "hedge")]
+use {super::lending::Attempts, crate::drive::Scheduled};
 use core::{
+    fmt::Display,
     marker::PhantomData,
     ops::{ControlFlow, Deref},
     time::Duration,
@@ -17,14 +20,13 @@ use core::{
 
 /// A `Result`, under any alias.
 #[diagnostic::on_unimplemented(
-    message = "`rerun` needs a function that returns a `Result`, and this one returns `{Self}`",
+    message = "`rerun` needs code that gives a `Result`, and this gives `{Self}`",
     label = "only an `Err` tells `rerun` to try again"
 )]
 pub trait IsResult {
     type Value;
     type Error;
     fn into_result(self) -> Result<Self::Value, Self::Error>;
-    fn from_result(result: Result<Self::Value, Self::Error>) -> Self;
 }
 
 #[diagnostic::do_not_recommend]
@@ -36,23 +38,29 @@ impl<T, E> IsResult for Result<T, E> {
     fn into_result(self) -> Self {
         self
     }
-
-    #[inline]
-    fn from_result(result: Self) -> Self {
-        result
-    }
 }
 
 /// `From<NotReady>`, with a better message.
 #[diagnostic::on_unimplemented(
     message = "a value that is never ready needs an error, and `{Self}` has none for it",
     label = "`until` returns one when the policy gives up",
-    note = "add a variant for it, and `impl From<semantic_retry::NotReady> for {Self}`"
+    note = "add a variant for it, and `impl From<semantic_retry::NotReady> for {Self}`",
+    note = "or add `or_last`, to get the last value; `on_retry` and `observe` need an error even then, and `on_event` does not"
 )]
 pub trait CanBeUnready {}
 
 #[diagnostic::do_not_recommend]
 impl<E: From<NotReady>> CanBeUnready for E {}
+
+/// `Display`, with a better message.
+#[diagnostic::on_unimplemented(
+    message = "`log_error` prints the error, and `{Self}` has no `Display`",
+    note = "implement `Display` for it, or remove `log_error`"
+)]
+pub trait CanBeLogged {}
+
+#[diagnostic::do_not_recommend]
+impl<E: Display> CanBeLogged for E {}
 
 /// An attempt's result with the attribute's options. They are added after the result, so that a
 /// closure among them needs no type annotation. With `hedged`, `A` is what makes the attempts.
@@ -78,24 +86,59 @@ impl<R, T, E> Outcome<R, T, E> {
     }
 }
 
-macro_rules! options {
-    ($($name:ident $hook:ident ($($bounds:tt)*);)*) => {$(
-        #[doc = concat!("The `", stringify!($name), "` key.")]
-        #[inline]
-        pub fn $name<F>(self, hook: F) -> Outcome<R, T, E, (H, $hook<F>), A> where $($bounds)* {
-            self.with($hook(hook))
-        }
-    )*};
+macro_rules! closures {
+    ($($name:ident $hook:ident ($($argument:ident: $ty:ty),*) -> $output:ty $(where E: $bound:path)?;)*) => {
+        impl<R, T, E, H, A: Lends> Outcome<R, T, E, H, A> {$(
+            #[doc = concat!("The `", stringify!($name), "` key.")]
+            #[inline]
+            pub fn $name<F>(self, hook: F) -> Outcome<R, T, E, (H, $hook<impl Fn($($ty),*) -> $output>), A>
+            where
+                F: FnMut($($ty),*) -> $output,
+                $(E: $bound)?
+            {
+                let cell = A::Cell::new(hook);
+                self.with($hook(move |$($argument: $ty),*| cell.lend(|hook| hook($($argument),*))))
+            }
+        )*}
+
+        impl<R: IsResult<Value = T, Error = E>, T, E> Declared<R, T, E> {$(
+            /// Gives a closure that is made before the loop the types of its arguments.
+            #[inline]
+            pub fn $name<F: FnMut($($ty),*) -> $output>(hook: F) -> F {
+                hook
+            }
+        )*}
+    };
+}
+
+closures! {
+    when When (error: &E) -> bool;
+    properties WithProperties (error: &E) -> Properties;
+    hint_from HintFrom (error: &E) -> Option<Duration>;
+    reset_when ResetWhen (error: &E) -> bool;
+    wait_from WaitFrom (error: &E, planned: Duration) -> Option<Duration>;
+    until Until (value: &T) -> bool where E: CanBeUnready;
+    until_or_last UntilOrLast (value: &T) -> bool;
+    on_retry OnRetry (error: &E, wait: Duration) -> ();
+    on_event OnEvent (event: &Event) -> ();
+    observe Observe (error: &E, event: &Event) -> ();
 }
 
 impl<R, T, E, H, A> Outcome<R, T, E, H, A> {
-    options! {
-        when When (F: Fn(&E) -> bool);
-        properties WithProperties (F: Fn(&E) -> Properties);
-        hint_from HintFrom (F: Fn(&E) -> Option<Duration>);
-        until Until (F: Fn(&T) -> bool, E: CanBeUnready);
-        on_retry OnRetry (F: Fn(&E, Duration));
-        on_event OnEvent (F: Fn(&Event));
+    /// The `log_error` key.
+    #[inline]
+    pub fn log_error(self) -> Outcome<R, T, E, (H, LogError), A>
+    where
+        E: CanBeLogged,
+    {
+        self.with(LogError)
+    }
+
+    /// Stands for the `policy` key that `rerun!` was not given.
+    #[cfg(feature = "rules")]
+    #[inline]
+    pub fn follow_override(self) -> Outcome<R, T, E, (H, crate::drive::FollowOverride), A> {
+        self.with(crate::drive::FollowOverride)
     }
 
     /// The `any_error` key.
@@ -107,8 +150,8 @@ impl<R, T, E, H, A> Outcome<R, T, E, H, A> {
     /// The `rule` key.
     #[cfg(feature = "rules")]
     #[inline]
-    pub fn rule(self, name: &'static str) -> Outcome<R, T, E, (H, drive::FollowRule), A> {
-        self.with(drive::FollowRule(name))
+    pub fn rule(self, name: &'static str) -> Outcome<R, T, E, (H, crate::drive::FollowRule), A> {
+        self.with(crate::drive::FollowRule(name))
     }
 
     #[inline]
@@ -123,31 +166,23 @@ impl<R, T, E, H, A> Outcome<R, T, E, H, A> {
     }
 }
 
-impl<R: IsResult<Value = T, Error = E>, T, E, H: Hooks<T, E>> Outcome<R, T, E, H> {
+impl<R, T, E, H: Hooks<T, E>> Outcome<R, T, E, H> {
     /// Judges the attempt. `Some` is the function's result; after `None`, wait and try again.
     #[inline]
-    pub fn settle<B: Funding>(
+    pub fn settle<K: Memory<T, E>>(
         self,
-        call: &mut Call,
+        (call, memory): (&mut Call, &mut K),
         site: &Site<'_>,
         view: fn(&E) -> View<'_>,
-        (funding, kept): (B, &mut B::Kept<R>),
-    ) -> Option<R> {
+        funding: impl Funding,
+    ) -> Option<K::Output> {
         let terms = (&self.hooks, funding.budget());
-        match drive::settle(call, move || site, terms, view, self.result, Call::decide) {
-            ControlFlow::Break(result) => Some(R::from_result(result)),
-            ControlFlow::Continue(error) => {
-                *kept = Keep::keep(call, R::from_result(Err(error)));
-                None
-            }
+        match memory.settle(call, move || site, terms, view, self.result, Call::decide) {
+            ControlFlow::Break(last) => return Some(memory.finish(call, last)),
+            ControlFlow::Continue(failed) => memory.keep(call, failed),
         }
+        None
     }
-}
-
-/// The `budget` key.
-#[inline]
-pub fn funded(budget: &Budget) -> WithBudget<&Budget> {
-    WithBudget(budget)
 }
 
 impl<R, T, E, H> Deref for Outcome<R, T, E, H> {
@@ -161,19 +196,20 @@ impl<R, T, E, H> Deref for Outcome<R, T, E, H> {
 impl<R, T, E> Declared<R, T, E> {
     /// Method lookup gets here only past an option that does not fit. That has drawn a compile
     /// error at its own place, and this keeps it from drawing a second one.
-    pub fn settle<B: Funding>(
+    pub fn settle<K: Memory<T, E>>(
         &self,
-        _: &mut Call,
+        _: (&mut Call, &mut K),
         _: &Site<'_>,
         _: fn(&E) -> View<'_>,
-        _: (B, &mut B::Kept<R>),
-    ) -> Option<R> {
+        _: impl Funding,
+    ) -> Option<K::Output> {
         unreachable!("a program that calls this does not compile")
     }
 }
 
-impl<R, T, E, A> Outcome<R, T, E, (), A> {
-    /// Takes the body of a `hedged` function, as a closure.
+#[cfg(feature = "hedge")]
+impl<R, T, E, A> Outcome<R, T, E, (), Attempts<A>> {
+    /// Takes the body of a `hedged` call, as a closure.
     #[inline]
     pub fn hedged<F>(body: A) -> Self
     where
@@ -181,29 +217,29 @@ impl<R, T, E, A> Outcome<R, T, E, (), A> {
         F: Future<Output = R>,
         R: IsResult<Value = T, Error = E>,
     {
-        Self { result: body, hooks: (), declared: Declared(PhantomData) }
+        Self { result: Attempts(body), hooks: (), declared: Declared(PhantomData) }
     }
 }
 
 #[cfg(feature = "hedge")]
-impl<R, T, E, H: Hooks<T, E>, A: Fn() -> F, F: Future<Output = R>> Outcome<R, T, E, H, A> {
-    /// Runs the whole call of a `hedged` function.
+impl<R, T, E, H: Hooks<T, E>, A: Fn() -> F, F: Future<Output = R>> Outcome<R, T, E, H, Attempts<A>> {
+    /// Runs the whole of a `hedged` call.
     #[inline]
-    pub async fn race(
+    pub async fn race<K: Memory<T, E>>(
         self,
-        hedge: &crate::Hedge,
+        (hedge, memory): (&crate::Hedge, K),
         site: &Site<'_>,
         view: fn(&E) -> View<'_>,
-        expired: drive::Expired<T, E>,
+        timing: crate::drive::Expired<T, E>,
         funding: impl Funding,
-    ) -> R
+    ) -> K::Output
     where
         R: IsResult<Value = T, Error = E>,
     {
-        let attempt = |_| async { (self.result)().await.into_result() };
+        let attempt = |_| async { (self.result.0)().await.into_result() };
         let (Site { policy, options, place, .. }, hooks) = (*site, &self.hooks);
         let judge =
-            drive::Scheduled { policy, place, options, hooks, funding, view, timing: expired };
-        R::from_result(hedge.race(judge, true, attempt).await)
+            Scheduled { policy, place, options, hooks, funding, view, timing, memory: PhantomData };
+        hedge.race(judge, memory, true, attempt).await
     }
 }

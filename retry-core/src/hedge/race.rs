@@ -6,7 +6,7 @@ use super::{
     group::{Group, Sequel},
 };
 use crate::{
-    drive::{Judge, Keep},
+    drive::{Judge, Keep, Output},
     engine::Call,
     time::{Countdown, Mode, Moment},
 };
@@ -25,55 +25,73 @@ impl Hedge {
     pub(crate) fn race<J: Judge<F::Output>, F: Future>(
         &self,
         judge: J,
+        mut kept: J::Kept,
         retries: bool,
         mut attempt: impl FnMut(Moment) -> F,
-    ) -> impl Future<Output = F::Output> {
+    ) -> impl Future<Output = Output<J, F::Output>> {
         async move {
             let (call, group) = (judge.start(Mode::Async), Group::new(self, retries));
-            let mut race = Race { group, call, judge: &judge, attempt: &mut attempt };
-            let mut kept = J::Kept::default();
+            let mut race = Race { group, call, kept: &mut kept, judge: &judge, attempt: &mut attempt };
             loop {
-                match judge.skipped(&mut race.call, &mut kept).map(|it| race.settle(it, false).1) {
-                    Some(ControlFlow::Break(result)) => return result,
-                    Some(ControlFlow::Continue(failed)) => kept = J::keep(&mut race.call, failed),
-                    None => {}
-                }
+                let is_settled = match race.settle_skipped() {
+                    Some(Some(result)) => return result,
+                    settled => settled.is_some(),
+                };
                 // The losers are dropped with this block: before the wait, and before the return.
-                if kept.get_mut().is_none() {
+                if !is_settled {
                     race.group.begin();
                     let expires = judge.expiry(&race.call);
                     let mut attempts = pin!(Attempts::new(race.start_attempt(), expires));
                     let mut alarm = Alarm(None);
-                    match poll_fn(|cx| race.poll_group(attempts.as_mut(), &mut alarm, cx)).await {
-                        ControlFlow::Break(result) => return result,
-                        ControlFlow::Continue(failed) => kept = J::keep(&mut race.call, failed),
+                    let step = poll_fn(|cx| race.poll_group(attempts.as_mut(), &mut alarm, cx)).await;
+                    if let Some(result) = race.take(step) {
+                        return result;
                     }
                 }
-                poll_fn(|cx| judge.poll_wait(&mut race.call, &mut kept, cx)).await;
+                poll_fn(|cx| judge.poll_wait(&mut race.call, race.kept, cx)).await;
             }
         }
     }
 }
 
 /// One hedged call.
-struct Race<'a, J, A> {
+struct Race<'a, J, K, A> {
     group: Group<'a>,
     call: Call,
+    kept: &'a mut K,
     judge: &'a J,
     attempt: &'a mut A,
 }
 
-impl<J: Judge<F::Output>, A: FnMut(Moment) -> F, F: Future> Race<'_, J, A> {
+impl<J: Judge<F::Output>, A: FnMut(Moment) -> F, F: Future> Race<'_, J, J::Kept, A> {
+    /// Gives the call's result, or keeps the failure for the wait.
+    #[inline]
+    fn take(&mut self, step: ControlFlow<F::Output, F::Output>) -> Option<Output<J, F::Output>> {
+        match step {
+            ControlFlow::Break(last) => return Some(self.kept.finish(&self.call, last)),
+            ControlFlow::Continue(failed) => self.kept.keep(&mut self.call, failed),
+        }
+        None
+    }
+
+    /// If the last failure stands in for the next group, what [`take`](Self::take) makes of it.
+    #[inline]
+    fn settle_skipped(&mut self) -> Option<Option<Output<J, F::Output>>> {
+        let outcome = self.kept.in_place_of_attempt(&mut self.call, || self.judge.budget())?;
+        let step = self.settle(outcome, false).1;
+        Some(self.take(step))
+    }
+
     /// Judges one outcome. The sequel is `None` for a success.
     #[inline]
     fn settle(
         &mut self,
         outcome: F::Output,
         others_run: bool,
-    ) -> (Option<Sequel>, ControlFlow<F::Output, J::Failed>) {
+    ) -> (Option<Sequel>, ControlFlow<F::Output, F::Output>) {
         let mut sequel = None;
         let step =
-            self.judge.settle(&mut self.call, Mode::Async, outcome, |call, plan, failure| {
+            self.judge.settle((&mut self.call, self.kept), Mode::Async, outcome, |call, plan, failure| {
                 let (next, wait) = self.group.after_failure(call, plan, failure, others_run);
                 sequel = Some(next);
                 wait
@@ -88,7 +106,7 @@ impl<J: Judge<F::Output>, A: FnMut(Moment) -> F, F: Future> Race<'_, J, A> {
         mut attempts: Pin<&mut Attempts<F>>,
         alarm: &mut Alarm,
         cx: &mut Context<'_>,
-    ) -> Poll<ControlFlow<F::Output, J::Failed>> {
+    ) -> Poll<ControlFlow<F::Output, F::Output>> {
         loop {
             let (ended, outcome) = match self.call.run_timed(|| attempts.as_mut().take_finished(cx))
             {
@@ -103,9 +121,12 @@ impl<J: Judge<F::Output>, A: FnMut(Moment) -> F, F: Future> Race<'_, J, A> {
             match sequel {
                 None => self.group.succeeded(matches!(ended, Ended::Hedge(_))),
                 Some(Sequel::End) => {}
-                Some(Sequel::RunOn) => continue,
-                Some(Sequel::Hedge) => {
-                    self.start_hedge(attempts.as_mut());
+                Some(sequel @ (Sequel::RunOn | Sequel::Hedge)) => {
+                    let (ControlFlow::Break(failed) | ControlFlow::Continue(failed)) = step;
+                    self.kept.keep(&mut self.call, failed);
+                    if sequel == Sequel::Hedge {
+                        self.start_hedge(attempts.as_mut());
+                    }
                     continue;
                 }
             }

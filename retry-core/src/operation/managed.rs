@@ -16,7 +16,7 @@ use std::{ops::ControlFlow, task::Context, time::Duration};
 /// What is known of a managed call, whose attempts each end in an `O`.
 pub(crate) trait ManagedCall<O> {
     /// See [`Judge::Kept`].
-    type Kept: Keep<O>;
+    type Kept: Keep<O, Output = O>;
 
     /// Credits the call to its budget, and gives the time that it has.
     fn begin(&self) -> Option<Duration>;
@@ -35,7 +35,6 @@ pub(crate) trait ManagedCall<O> {
 pub(crate) struct Managed<D>(pub D);
 
 impl<O, D: ManagedCall<O>> Judge<O> for Managed<D> {
-    type Failed = O;
     type Kept = D::Kept;
     type Expiry = [Expiry; 1];
 
@@ -49,7 +48,7 @@ impl<O, D: ManagedCall<O>> Judge<O> for Managed<D> {
     #[inline]
     fn settle(
         &self,
-        call: &mut Call,
+        (call, _): (&mut Call, &mut D::Kept),
         mode: Mode,
         outcome: O,
         decide: impl FnOnce(&mut Call, &Plan<'_>, &Failure<'_>) -> Option<Duration>,
@@ -67,10 +66,6 @@ impl<O, D: ManagedCall<O>> Judge<O> for Managed<D> {
             }
         };
         if wait.is_some() { ControlFlow::Continue(outcome) } else { ControlFlow::Break(outcome) }
-    }
-
-    fn outcome(failed: O) -> O {
-        failed
     }
 
     #[cfg(feature = "hedge")]
@@ -132,6 +127,8 @@ impl<D> Managed<D> {
                 options: &particulars.options,
                 mode,
                 budget: self.0.budget(),
+                wait_from: None,
+                error: None,
                 observer: observer.as_ref().map(|observer| observer as _),
             })
         })

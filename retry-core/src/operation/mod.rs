@@ -146,7 +146,7 @@ impl<'a, B: Funding> Operation<'a, B> {
     /// The last attempt's error, unchanged.
     #[inline]
     pub fn run<T, E: Classify>(&self, mut attempt: impl FnMut() -> Result<T, E>) -> Result<T, E> {
-        drive::blocking(&Managed(self), |_| attempt())
+        drive::blocking(&Managed(self), Default::default(), |_| attempt())
     }
 
     /// [`run`](Self::run) for async code, on any executor.
@@ -163,12 +163,12 @@ impl<'a, B: Funding> Operation<'a, B> {
         E: Classify,
         F: Future<Output = Result<T, E>>,
     {
-        Retrying::new(Managed(self), move |_| attempt())
+        Retrying::new(Managed(self), Default::default(), move |_| attempt())
     }
 }
 
 impl<T, E: Classify, B: Funding> ManagedCall<Result<T, E>> for &Operation<'_, B> {
-    type Kept = B::Kept<Result<T, E>>;
+    type Kept = B::Memory<T, E>;
 
     #[inline]
     fn begin(&self) -> Option<Duration> {

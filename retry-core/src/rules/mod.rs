@@ -18,6 +18,7 @@ pub(crate) mod tuned;
 mod watch;
 
 pub(crate) use current::with_rules;
+pub(crate) use select::DEFAULT;
 pub use current::{by_name, policies, policy_names, remove, resolve, set};
 pub(crate) use halt::halted;
 pub(crate) use situation::Situation;

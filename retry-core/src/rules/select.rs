@@ -11,7 +11,7 @@ use arc_swap::Guard;
 use std::{cmp::Reverse, iter, sync::Arc, time::Duration};
 
 /// What a managed operation follows when no rule matches.
-static DEFAULT: NamedPolicy = {
+pub(crate) static DEFAULT: NamedPolicy = {
     const GROWING: &Policy = &Policy::exponential(Duration::from_millis(100), 3.0);
     const BOUNDED: &Policy =
         &wrap(GROWING).clamp(Duration::from_millis(100), Duration::from_secs(1));

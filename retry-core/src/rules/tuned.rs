@@ -27,6 +27,14 @@ pub(crate) fn rule(
     })
 }
 
+/// What `rerun!` follows when it has no policy: the innermost override that applies to `failure`.
+pub(crate) fn innermost_override(failure: Option<&dyn Classify>) -> Option<NamedPolicy> {
+    let subject = failure.map(Situation::new);
+    crate::scope::frame::overrides().into_iter().find(|rule| {
+        subject.as_ref().is_none_or(|it| matches!(rule.applicability().truth(it), Truth::Known(true)))
+    })
+}
+
 /// Whether some branch of `policy` retries the failure. `None` for `never()`, which turns every
 /// failure away without judging it.
 fn passes_filters(policy: &Policy, subject: &Situation<'_>) -> Option<bool> {

@@ -1,10 +1,11 @@
 //! Where method lookup goes when a schedule's classifier does not fit its errors.
 
 use super::{
+    Copyable, Ending, ErrorOf,
     classifier::{ByOption, ByReport, BySources, Classifier, Fits},
     settings::{Blocking, Settings, Unhedged},
 };
-use crate::drive::{self, Funding, Hooks, Retrying, Timing};
+use crate::drive::{Funding, Hooks, Timing};
 use core::{marker::PhantomData, ops::Deref};
 
 /// The settings `S` of a schedule or a hedge, for errors that `C` classifies. `G` repeats their
@@ -43,6 +44,7 @@ pub trait HasSettings {
     type Timing;
     type Hedging;
     type Funding: Funding;
+    type Ending: Ending;
 
     fn settings(&self) -> &SettingsOf<Self>;
 }
@@ -52,13 +54,15 @@ pub(super) type SettingsOf<S> = Settings<
     <S as HasSettings>::Timing,
     <S as HasSettings>::Hedging,
     <S as HasSettings>::Funding,
+<S as HasSettings>::Ending,
 >;
 
-impl<H, M, G, B: Funding> HasSettings for Settings<H, M, G, B> {
+impl<H, M, G, B: Funding, X: Ending> HasSettings for Settings<H, M, G, B, X> {
     type Hooks = H;
     type Timing = M;
     type Hedging = G;
     type Funding = B;
+    type Ending = X;
 
     #[inline]
     fn settings(&self) -> &Self {
@@ -71,6 +75,7 @@ impl<S: HasSettings, C, G> HasSettings for Fallback<S, C, G> {
     type Timing = S::Timing;
     type Hedging = S::Hedging;
     type Funding = S::Funding;
+    type Ending = S::Ending;
 
     #[inline]
     fn settings(&self) -> &SettingsOf<S> {
@@ -82,13 +87,13 @@ impl<S: HasSettings, C: Fits, G> Fallback<S, C, G> {
     /// See [`Schedule::retry`](super::Schedule::retry).
     #[inline]
     #[track_caller]
-    pub fn retry<T, E>(&self, mut attempt: impl FnMut() -> Result<T, E>) -> Result<T, E>
+    pub fn retry<T, E>(&self, attempt: impl FnMut() -> Result<T, E>) -> Result<T, ErrorOf<S::Ending, E>>
     where
         S: HasSettings<Hooks: Hooks<T, E>, Timing: Timing<T, E> + Blocking>,
         G: Blocking,
         C: Classifier<E>,
     {
-        drive::blocking(&self.settings().judge::<T, E, C>(), |_| attempt())
+        self.settings().run::<T, E, C>(attempt)
     }
 }
 
@@ -96,14 +101,14 @@ impl<S: HasSettings, C: Fits> Fallback<S, C, Unhedged> {
     /// See [`Schedule::retry_async`](crate::Schedule::retry_async).
     #[inline]
     #[track_caller]
-    pub fn retry_async<T, E, F: Future<Output = Result<T, E>>>(
+    pub fn retry_async<T, E, F, A: FnMut() -> F>(
         &self,
-        mut attempt: impl FnMut() -> F,
-    ) -> impl Future<Output = Result<T, E>>
+        attempt: A,
+    ) -> impl Future<Output = Result<T, ErrorOf<S::Ending, E>>> + use<T, E, F, A, S, C>
     where
-        S: HasSettings<Hooks: Hooks<T, E>, Timing: Timing<T, E>>,
-        C: Classifier<E>,
+        F: Future<Output = Result<T, E>>,
+        S: HasSettings<Hooks: Hooks<T, E> + Copyable, Timing: Timing<T, E>, Funding: Copyable>, C: Classifier<E>,
     {
-        Retrying::new(self.settings().judge::<T, E, C>(), move |_| attempt())
+        self.settings().run_async::<T, E, C, F, A>(attempt)
     }
 }

@@ -1,7 +1,7 @@
 //! Hedging, alone and under a schedule.
 
 use super::{
-    ByClassify, ByClosure, Classifier, Fallback, Fallbacks, Fits, Funding, HasSettings, Hooks,
+    ByClassify, ByClosure, Classifier, Copyable, Ending, ErrorOf, LastAttempt, judge, Fallback, Fallbacks, Fits, Funding, HasSettings, Hooks,
     OnlyHedge, Schedule, Settings, Timing, Unbudgeted, Until, Untimed, When, WithHedge,
 };
 use crate::{Classify, Hedge, Policy};
@@ -26,7 +26,7 @@ impl Hedge {
         E: Classify,
         F: Future<Output = Result<T, E>>,
     {
-        self.race(UNLIMITED.judge(), false, move |_| attempt())
+        self.race(judge(&UNLIMITED), (), false, move |_| attempt())
     }
 
     /// Lets only a value for which `is_good` is true win, as a stale replica's answer must not.
@@ -69,7 +69,7 @@ impl Hedge {
 #[must_use = "it does nothing until `run` is called"]
 pub struct Hedged<'a, H, C>(Fallbacks<HedgeSettings<'a, H>, C, OnlyHedge<'a>>);
 
-type HedgeSettings<'a, H> = Settings<H, Untimed, OnlyHedge<'a>, Unbudgeted>;
+type HedgeSettings<'a, H> = Settings<H, Untimed, OnlyHedge<'a>, Unbudgeted, LastAttempt>;
 
 /// For errors without `Classify`, whose `run` is that of a [`Fallback`](super::Fallback).
 impl<'a, H, E> Deref for Hedged<'a, H, ByClosure<E>> {
@@ -110,11 +110,11 @@ impl<H, C: Fits> Hedged<'_, H, C> {
         C: Classifier<E>,
     {
         let settings = self.0.settings();
-        settings.hedging.0.race(settings.judge::<T, E, C>(), false, move |_| attempt())
+        settings.hedging.0.race(settings.judge::<T, E, C>(), (), false, move |_| attempt())
     }
 }
 
-impl<H, C, M, G, B> Schedule<H, C, M, G, B> {
+impl<H, C, M, G, B, X> Schedule<H, C, M, G, B, X> {
     /// Starts another async attempt beside a slow one, as `hedge` says: a `&Hedge` or an
     /// `Arc<Hedge>`. This is your word that the operation is a read, safe to run twice at once.
     ///
@@ -136,12 +136,12 @@ impl<H, C, M, G, B> Schedule<H, C, M, G, B> {
     /// assert_eq!(schedule.retry_async(|| async { io::Result::Ok(7) }).await?, 7);
     /// # Ok(()) }
     /// ```
-    pub fn hedged<P: Borrow<Hedge>>(self, hedge: P) -> Schedule<H, C, M, WithHedge<P>, B> {
+    pub fn hedged<P: Borrow<Hedge>>(self, hedge: P) -> Schedule<H, C, M, WithHedge<P>, B, X> {
         Schedule(Fallbacks::new(self.0.into_settings().with_hedging(WithHedge(hedge))))
     }
 }
 
-impl<H, C: Fits, M, P: Borrow<Hedge>, B: Funding> Schedule<H, C, M, WithHedge<P>, B> {
+impl<H, C: Fits, M, P: Borrow<Hedge>, B: Funding, X: Ending> Schedule<H, C, M, WithHedge<P>, B, X> {
     /// Runs `attempt` with [hedges](Self::hedged) and retries, until one succeeds or the policy
     /// gives up.
     ///
@@ -150,18 +150,15 @@ impl<H, C: Fits, M, P: Borrow<Hedge>, B: Funding> Schedule<H, C, M, WithHedge<P>
     /// The error of the attempt that ended the call, unchanged.
     #[inline]
     #[track_caller]
-    pub fn retry_async<T, E, F>(
+    pub fn retry_async<T, E, F, A: FnMut() -> F>(
         &self,
-        mut attempt: impl FnMut() -> F,
-    ) -> impl Future<Output = Result<T, E>>
+        attempt: A,
+    ) -> impl Future<Output = Result<T, ErrorOf<X, E>>> + use<T, E, F, A, H, C, M, P, B, X>
     where
         F: Future<Output = Result<T, E>>,
-        H: Hooks<T, E>,
-        C: Classifier<E>,
-        M: Timing<T, E>,
+        H: Hooks<T, E> + Copyable, C: Classifier<E>, M: Timing<T, E>, B: Copyable, P: Copyable,
     {
-        let settings = self.0.settings();
-        settings.hedging.0.borrow().race(settings.judge::<T, E, C>(), true, move |_| attempt())
+        self.0.settings().race::<T, E, C, F, A>(attempt)
     }
 }
 
@@ -171,23 +168,37 @@ impl<S: HasSettings<Hedging = WithHedge<P>>, C: Fits, P: Borrow<Hedge>>
     /// See [`Schedule::retry_async`](crate::Schedule::retry_async).
     #[inline]
     #[track_caller]
-    pub fn retry_async<T, E, F: Future<Output = Result<T, E>>>(
+    pub fn retry_async<T, E, F, A: FnMut() -> F>(
         &self,
-        mut attempt: impl FnMut() -> F,
-    ) -> impl Future<Output = Result<T, E>>
+        attempt: A,
+    ) -> impl Future<Output = Result<T, ErrorOf<S::Ending, E>>> + use<T, E, F, A, S, C, P>
     where
-        S: HasSettings<Hooks: Hooks<T, E>, Timing: Timing<T, E>>,
-        C: Classifier<E>,
+        F: Future<Output = Result<T, E>>,
+        S: HasSettings<Hooks: Hooks<T, E> + Copyable, Timing: Timing<T, E>, Funding: Copyable>, C: Classifier<E>, P: Copyable,
     {
-        self.settings().hedging.0.borrow().race(
-            self.settings().judge::<T, E, C>(),
-            true,
-            move |_| attempt(),
-        )
+        self.settings().race::<T, E, C, F, A>(attempt)
     }
 }
 
-impl<'a, S: HasSettings<Hedging = OnlyHedge<'a>>, C: Fits> Fallback<S, C, OnlyHedge<'a>> {
+impl<H, M, P: Borrow<Hedge> + Clone, B: Funding + Clone, X: Ending> Settings<H, M, WithHedge<P>, B, X> {
+    #[inline]
+    #[track_caller]
+    fn race<T, E, C: Classifier<E>, F, A: FnMut() -> F>(
+        &self,
+        mut attempt: A,
+    ) -> impl Future<Output = Result<T, ErrorOf<X, E>>> + use<T, E, C, F, A, H, M, P, B, X>
+    where
+        F: Future<Output = Result<T, E>>,
+        H: Hooks<T, E> + Clone,
+        M: Timing<T, E>,
+    {
+        let (judge, memory) = (self.owned_judge::<T, E, C>(), self.memory::<T, E, C>());
+        let hedge = self.hedging.0.clone();
+        async move { hedge.borrow().race(judge, memory, true, |_| attempt()).await }
+    }
+}
+
+impl<'a, S: HasSettings<Hedging = OnlyHedge<'a>, Funding = Unbudgeted, Ending = LastAttempt>, C: Fits> Fallback<S, C, OnlyHedge<'a>> {
     /// See [`Hedge::run`](crate::Hedge::run).
     #[inline]
     #[track_caller]
@@ -202,6 +213,6 @@ impl<'a, S: HasSettings<Hedging = OnlyHedge<'a>>, C: Fits> Fallback<S, C, OnlyHe
         self.settings()
             .hedging
             .0
-            .race(self.settings().judge::<T, E, C>(), false, move |_| attempt())
+            .race(self.settings().judge::<T, E, C>(), (), false, move |_| attempt())
     }
 }

@@ -1,7 +1,10 @@
 //! [`Schedule`], and the types that its options add to it. They are seldom named.
 
+mod backoff;
 mod boxed;
 mod classifier;
+mod ending;
+mod erased;
 mod fallback;
 #[cfg(feature = "hedge")]
 mod hedged;
@@ -9,13 +12,15 @@ mod options;
 mod settings;
 
 pub use crate::drive::{
-    AnyError, Funding, HintFrom, Hooks, OnEvent, OnRetry, Timed, Timing, Unbudgeted, Until,
+    AnyError, Funding, HintFrom, Hooks, LogError, Observe, OnEvent, OnRetry, Report, Reported, ResetWhen, Unreported, WaitFrom, Timed, Timing, Unbudgeted, Until,
     Untimed, When, WithBudget, WithProperties,
 };
+pub use backoff::Backoff;
 pub use boxed::{AnyValue, BoxedSchedule, Serves};
 pub use classifier::{ByClassify, ByClosure, ByOption, Classifier, Fits};
+pub use ending::{Ending, ErrorOf, LastAttempt, Recalling, StopSignal};
 pub use fallback::Fallback;
-pub use settings::{Blocking, Hedging, Unhedged};
+pub use settings::{Blocking, Copyable, Hedging, Unhedged};
 #[cfg(feature = "hedge")]
 pub use {
     hedged::Hedged,
@@ -26,7 +31,7 @@ use crate::{
     Classify, Fault, Policy,
     drive::{self, Judge, NoOptions, Retrying, Scheduled},
 };
-use core::{ops::Deref, panic::Location};
+use core::{borrow::Borrow, marker::PhantomData, ops::Deref, panic::Location};
 use fallback::{Fallbacks, HasSettings};
 use settings::Settings;
 
@@ -53,13 +58,13 @@ use settings::Settings;
 /// schedule with closures in a struct, make it [`boxed`](Self::boxed).
 #[derive(Clone, Debug)]
 #[must_use = "a schedule does nothing until `retry` or `retry_async` is called"]
-pub struct Schedule<H = (), C = ByClassify, M = Untimed, G = Unhedged, B = Unbudgeted>(
-    Fallbacks<Settings<H, M, G, B>, C, G>,
+pub struct Schedule<H = (), C = ByClassify, M = Untimed, G = Unhedged, B = Unbudgeted, X = LastAttempt>(
+    Fallbacks<Settings<H, M, G, B, X>, C, G>,
 );
 
 /// For errors without `Classify`, whose `retry` and `retry_async` are those of a [`Fallback`].
-impl<H, E, M, G, B> Deref for Schedule<H, ByClosure<E>, M, G, B> {
-    type Target = Fallbacks<Settings<H, M, G, B>, ByClosure<E>, G>;
+impl<H, E, M, G, B, X> Deref for Schedule<H, ByClosure<E>, M, G, B, X> {
+    type Target = Fallbacks<Settings<H, M, G, B, X>, ByClosure<E>, G>;
 
     #[inline]
     fn deref(&self) -> &Self::Target {
@@ -101,7 +106,7 @@ impl Policy {
     #[inline]
     #[track_caller]
     pub fn retry<T, E: Classify>(&self, mut attempt: impl FnMut() -> Result<T, E>) -> Result<T, E> {
-        drive::blocking(&self.judge(), |_| attempt())
+        drive::blocking(&judge(self), (), |_| attempt())
     }
 
     /// [`Schedule::retry_async`] with no options.
@@ -115,37 +120,37 @@ impl Policy {
     /// If the policy is invalid, which a literal or a parsed one never is.
     #[inline]
     #[track_caller]
-    pub fn retry_async<T, E, F>(
+    pub fn retry_async<T, E, F, A: FnMut() -> F>(
         &self,
-        mut attempt: impl FnMut() -> F,
-    ) -> impl Future<Output = Result<T, E>>
+        mut attempt: A,
+    ) -> impl Future<Output = Result<T, E>> + use<T, E, F, A>
     where
         E: Classify,
         F: Future<Output = Result<T, E>>,
     {
-        Retrying::new(self.judge(), move |_| attempt())
-    }
-
-    /// The judge of a call with no options.
-    #[inline]
-    #[track_caller]
-    fn judge<T, E: Classify>(
-        &self,
-    ) -> impl Judge<Result<T, E>, Kept = (), Failed = E, Expiry = <Untimed as Timing<T, E>>::Expiry>
-    {
-        Scheduled {
-            policy: self,
-            place: Location::caller(),
-            options: NoOptions,
-            hooks: (),
-            funding: Unbudgeted,
-            view: ByClassify::view,
-            timing: Untimed,
-        }
+        Retrying::new(judge(self.clone()), (), move |_| attempt())
     }
 }
 
-impl<H, C: Fits, M, G, B: Funding> Schedule<H, C, M, G, B> {
+/// The judge of a call with no options.
+#[inline]
+#[track_caller]
+fn judge<T, E: Classify>(
+    policy: impl Borrow<Policy>,
+) -> impl Judge<Result<T, E>, Kept = (), Expiry = <Untimed as Timing<T, E>>::Expiry> {
+    Scheduled {
+        policy,
+        place: Location::caller(),
+        options: NoOptions,
+        hooks: (),
+        funding: Unbudgeted,
+        view: ByClassify::view,
+        timing: Untimed,
+        memory: PhantomData,
+    }
+}
+
+impl<H, C: Fits, M, G, B: Funding, X: Ending> Schedule<H, C, M, G, B, X> {
     /// Runs `attempt` until it succeeds or the policy gives up, sleeping in between.
     ///
     /// # Errors
@@ -153,22 +158,23 @@ impl<H, C: Fits, M, G, B: Funding> Schedule<H, C, M, G, B> {
     /// The last attempt's error, unchanged.
     #[inline]
     #[track_caller]
-    pub fn retry<T, E>(&self, mut attempt: impl FnMut() -> Result<T, E>) -> Result<T, E>
+    pub fn retry<T, E>(&self, attempt: impl FnMut() -> Result<T, E>) -> Result<T, ErrorOf<X, E>>
     where
         H: Hooks<T, E>,
         C: Classifier<E>,
         M: Timing<T, E> + Blocking,
         G: Blocking,
     {
-        drive::blocking(&self.0.settings().judge::<T, E, C>(), |_| attempt())
+        self.0.settings().run::<T, E, C>(attempt)
     }
 }
 
-impl<H, C: Fits, M, B: Funding> Schedule<H, C, M, Unhedged, B> {
+impl<H, C: Fits, M, B: Funding, X: Ending> Schedule<H, C, M, Unhedged, B, X> {
     /// [`retry`](Self::retry) for async code.
     ///
     /// It works on any executor: inside Tokio on its clock, paused time included. Even a zero wait
-    /// yields. Dropping the future ends the call.
+    /// yields. Dropping the future ends the call. The future has its own copy of the schedule, so it
+    /// can be stored, returned or spawned.
     ///
     /// # Errors
     ///
@@ -183,16 +189,14 @@ impl<H, C: Fits, M, B: Funding> Schedule<H, C, M, Unhedged, B> {
     /// ```
     #[inline]
     #[track_caller]
-    pub fn retry_async<T, E, F>(
+    pub fn retry_async<T, E, F, A: FnMut() -> F>(
         &self,
-        mut attempt: impl FnMut() -> F,
-    ) -> impl Future<Output = Result<T, E>>
+        attempt: A,
+    ) -> impl Future<Output = Result<T, ErrorOf<X, E>>> + use<T, E, F, A, H, C, M, B, X>
     where
         F: Future<Output = Result<T, E>>,
-        H: Hooks<T, E>,
-        C: Classifier<E>,
-        M: Timing<T, E>,
+        H: Hooks<T, E> + Copyable, C: Classifier<E>, M: Timing<T, E>, B: Copyable,
     {
-        Retrying::new(self.0.settings().judge::<T, E, C>(), move |_| attempt())
+        self.0.settings().run_async::<T, E, C, F, A>(attempt)
     }
 }

@@ -54,7 +54,7 @@ pub(crate) fn override_returned_error(site: &Override) {
 fn suggest_rerun(function: &str) {
     let note = format!(
         "`{function}` returned an error, and `#[retry]` did not run it again: without `rerun` it \
-         only sets the policy of the adapters and `Operation`s inside, and none has run there. If \
+         only sets the policy of the `rerun!`s, adapters and `Operation`s inside, and none has run there. If \
          the body is safe to repeat, write `#[retry(policy = \"…\", rerun)]`."
     );
     #[cfg(feature = "tracing")]

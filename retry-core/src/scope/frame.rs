@@ -222,3 +222,7 @@ impl Record {
         with_cold(|cold| mem::swap(cold, &mut self.cold));
     }
 }
+
+pub(crate) fn overrides() -> Vec<NamedPolicy> {
+    rules().into_iter().filter_map(|it| if let Surrounding::Override(site) = it { Some((site.rule)()) } else { None }).collect()
+}

@@ -85,6 +85,12 @@ impl Mode {
     }
 }
 
+/// Whether no clock has been entered or installed.
+#[cfg(all(feature = "std", not(target_family = "wasm")))]
+pub(super) fn is_platforms() -> bool {
+    entered().is_none() && INSTALLED.get().is_none()
+}
+
 /// A clock that stands in for all others within one scope, as a virtual one does.
 #[cfg(feature = "std")]
 pub(crate) type EnteredClock = Option<Arc<dyn Clock>>;

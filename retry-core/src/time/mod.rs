@@ -8,6 +8,7 @@ mod current;
 mod delays;
 #[cfg(all(feature = "std", not(target_family = "wasm")))]
 mod native;
+mod stoppable;
 #[cfg(all(feature = "std", any(test, all(target_family = "wasm", not(target_os = "unknown")))))]
 mod wasi;
 
@@ -17,6 +18,8 @@ pub use current::HostClock;
 pub use current::{AlreadyInstalled, Mode, install};
 #[cfg(feature = "std")]
 pub(crate) use current::{EnteredClock, enter, entered};
+
+pub(crate) use stoppable::{StopCheck, sleep_unless};
 
 use crate::model::{Nanos, nanos};
 use alloc::boxed::Box;

@@ -1,0 +1,135 @@
+//! The values that keys take at run time. Each bound is a trait of ours, for the sake of its message.
+
+use crate::{
+    Policy,
+    drive::WithBudget,
+    engine::Budget,
+};
+use core::{
+    ops::Deref,
+    sync::atomic::{AtomicU32, Ordering::Relaxed},
+    time::Duration,
+};
+
+/// What `policy` takes.
+#[diagnostic::on_unimplemented(
+    message = "`policy` takes a `Policy`, and this is a `{Self}`",
+    label = "expected a `Policy`, or a reference to one",
+    note = "build it with `retry_policy!` or `str::parse`, or write the policy here in quotes"
+)]
+pub trait IsPolicy {
+    /// The policy, without any pointer around it.
+    fn policy(&self) -> &Policy;
+}
+
+#[diagnostic::do_not_recommend]
+impl IsPolicy for Policy {
+    #[inline]
+    fn policy(&self) -> &Policy {
+        self
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Deref<Target: IsPolicy>> IsPolicy for T {
+    #[inline]
+    fn policy(&self) -> &Policy {
+        (**self).policy()
+    }
+}
+
+/// A copy of the policy, so that the body may change or borrow what it came from.
+#[inline]
+pub fn own_policy(policy: &impl IsPolicy) -> Policy {
+    policy.policy().clone()
+}
+
+/// What `timeout`, `deadline`, `reset_after` and `max_hint` take.
+#[diagnostic::on_unimplemented(
+    message = "this key takes a duration, and this is a `{Self}`",
+    label = "expected a `Duration`, or an `Option` of one",
+    note = "or write it in quotes, as in `\"30s\"`"
+)]
+pub trait IsDuration {
+    /// `None` leaves the key out.
+    fn duration(&self) -> Option<Duration>;
+}
+
+#[diagnostic::do_not_recommend]
+impl IsDuration for Duration {
+    #[inline]
+    fn duration(&self) -> Option<Duration> {
+        Some(*self)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl IsDuration for Option<Duration> {
+    #[inline]
+    fn duration(&self) -> Option<Duration> {
+        *self
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: IsDuration> IsDuration for &T {
+    #[inline]
+    fn duration(&self) -> Option<Duration> {
+        (**self).duration()
+    }
+}
+
+/// The `budget` key.
+#[inline]
+pub fn funded(budget: &Budget) -> WithBudget<&Budget> {
+    WithBudget(budget)
+}
+
+/// What `stop_on` takes.
+#[diagnostic::on_unimplemented(
+    message = "`stop_on` takes a future or a `StopToken`, and this is a `{Self}`",
+    label = "this cannot be waited for",
+    note = "pass the future without `.await`; for Tokio's token, write `token.cancelled()`"
+)]
+pub trait CanStop {
+    /// The future that ends a wait.
+    type Stopped: Future;
+
+    /// Makes it.
+    fn stopped(self) -> Self::Stopped;
+}
+
+#[diagnostic::do_not_recommend]
+impl<F: IntoFuture> CanStop for F {
+    type Stopped = F::IntoFuture;
+
+    #[inline]
+    fn stopped(self) -> F::IntoFuture {
+        self.into_future()
+    }
+}
+
+/// Stands for the `stop_on` key where it is not given.
+pub const NO_STOP: Option<core::future::Pending<()>> = None;
+
+/// Numbers the attempts for the `attempt` key. Hedged ones share it, but never run on two threads
+/// at once.
+#[derive(Debug, Default)]
+pub struct AttemptCounter(AtomicU32);
+
+impl AttemptCounter {
+    /// The number of the attempt that is starting, from 1.
+    #[inline]
+    pub fn next(&self) -> u32 {
+        let number = self.0.load(Relaxed).saturating_add(1);
+        self.0.store(number, Relaxed);
+        number
+    }
+}
+
+/// What a `rerun!` without a policy follows where no override applies.
+#[cfg(feature = "rules")]
+#[inline]
+pub fn default_policy() -> &'static Policy {
+    crate::rules::DEFAULT.strategy()
+}
