@@ -53,6 +53,12 @@ fn attributes() {
 }
 
 #[test]
+fn an_override_with_a_computed_policy() {
+    let keys = quote!(policy = request.retries(), priority = 10);
+    snapshot("override_computed", attribute::expand(keys, function(quote!(async)), ALL));
+}
+
+#[test]
 fn literals() {
     let test = quote!(status_code in [429, 503] || uri_host.starts_with("api."));
     let constant = policy(quote!(exponential(200ms).only_when(#test).max_retries(5)), &[]);

@@ -1,10 +1,16 @@
 //! `#[retry]` without `rerun`.
 
 use crate::failures::{Calls, Failure};
+use async_trait::async_trait;
 use semantic_retry::{
-    NamedPolicy, Operation, Policy, Registry, by_name, policies, retry, retry_policy,
+    NamedPolicy, Operation, Policy, Registry, Scope, by_name, policies, retry, retry_policy, with,
 };
-use std::{panic::Location, pin::Pin, sync::LazyLock};
+use std::{
+    panic::Location,
+    pin::Pin,
+    sync::{Arc, LazyLock, Mutex},
+    thread,
+};
 use tokio::task::yield_now;
 
 /// The attempts that a failing operation makes here.
@@ -194,4 +200,173 @@ async fn track_caller_sees_the_caller() {
     assert_eq!((blocking(true), blocking(false)), (Ok((line!(), 2)), Err("empty".into())));
     let ((line, future), here) = (lazy(true), line!());
     assert_eq!((line, future.await, attempts("kv://a")), (here, true, 4));
+}
+
+fn retries(count: u32) -> Policy {
+    Policy::immediate().max_retries(count)
+}
+
+#[test]
+fn policy_may_be_any_expression_that_leads_to_one() {
+    #[retry(policy = policy)]
+    fn consumed(policy: Policy) -> u32 {
+        drop(policy);
+        attempts("kv://a")
+    }
+    #[retry(policy = &policy)]
+    fn shared(policy: Arc<Policy>) -> u32 {
+        attempts("kv://a")
+    }
+    #[retry(policy = policy.lock().unwrap())]
+    fn locked(policy: &Mutex<Policy>) -> u32 {
+        *policy.try_lock().unwrap() = Policy::never();
+        attempts("kv://a")
+    }
+    #[retry(policy = if is_patient { &POLICY } else { &*LAZY })]
+    fn chosen(is_patient: bool) -> u32 {
+        attempts("kv://a")
+    }
+    #[retry(policy = retries(evaluations.next()))]
+    fn counted(evaluations: &Calls) -> [u32; 2] {
+        ["kv://a", "kv://b"].map(attempts)
+    }
+    assert_eq!((consumed(retries(1)), shared(retries(2).into())), (2, 3));
+    assert_eq!((locked(&retries(5).into()), chosen(true), chosen(false)), (6, 9, 10));
+    let evaluations = Calls::default();
+    let (first, second) = (counted(&evaluations), counted(&evaluations));
+    assert_eq!((first, second, evaluations.take()), ([2, 2], [3, 3], 2));
+}
+
+#[test]
+fn a_computed_override_has_the_last_word_and_nests_with_any_other() {
+    #[retry(policy = retries(count))]
+    fn around<R>(count: u32, code: impl FnOnce() -> R) -> (R, u32) {
+        (code(), attempts("kv://a"))
+    }
+    #[retry(policy = "immediate().max_retries(8)")]
+    fn literal() -> ((u32, u32), u32) {
+        (around(6, inner), attempts("kv://a"))
+    }
+    let top = retry_policy!(named("top", never()).with_priority(4294967295));
+    assert_eq!(around(5, literal), (((2, 7), 9), 6));
+    assert_eq!(around(5, || around(1, || ())), (((), 2), 6));
+    assert_eq!(with(&top, || around(5, || ())), ((), 6));
+    assert!(std::panic::catch_unwind(|| around(5, || panic!("in the body"))).is_err());
+    assert_eq!(attempts("kv://a"), 4);
+}
+
+#[test]
+fn keys_apply_to_a_computed_policy_as_to_a_static() {
+    #[retry(policy = rule)]
+    #[retry(policy = rule, name = "again", priority = 2)]
+    fn rules(rule: &NamedPolicy) -> Vec<NamedPolicy> {
+        policies()
+    }
+    #[retry(policy = retries(9), applies_when = "uri_host == a")]
+    fn picky() -> [u32; 2] {
+        ["kv://a", "kv://b"].map(attempts)
+    }
+    let again = retry_policy!(named("again", never()).with_priority(2).applies_when(transient));
+    assert_eq!(Registry::new().enter(|| rules(&RULE)), [RULE.clone(), again]);
+    assert_eq!(picky(), [10, 4]);
+}
+
+#[test]
+fn an_invalid_computed_policy_panics_before_the_body() {
+    #[retry(policy = Policy::immediate().with_jitter(jitter).max_retries(1))]
+    fn healthy(jitter: f64) {
+        unreachable!("the body ran");
+    }
+    let panic = std::panic::catch_unwind(|| healthy(-1.0)).unwrap_err();
+    let message = panic.downcast_ref::<String>().unwrap();
+    assert!(message.contains("`healthy") && message.contains("jitter"), "{message}");
+}
+
+struct Tunable {
+    policy: Policy,
+}
+
+fn tunable(count: u32) -> Tunable {
+    Tunable { policy: retries(count) }
+}
+
+impl Tunable {
+    async fn disarm(&mut self) -> u32 {
+        self.policy = Policy::never();
+        yield_now().await;
+        attempts("kv://a")
+    }
+
+    #[retry(policy = self.policy)]
+    async fn borrows(&mut self) -> u32 {
+        self.disarm().await
+    }
+
+    #[tracing::instrument(skip_all)]
+    #[retry(policy = self.policy)]
+    async fn consumes(mut self) -> u32 {
+        self.disarm().await
+    }
+
+    #[retry(policy = self.policy)]
+    #[track_caller]
+    fn tracked(self) -> (u32, u32) {
+        drop(self);
+        (Location::caller().line(), attempts("kv://a"))
+    }
+
+    #[retry(policy = self.policy)]
+    fn scope(&self) -> Scope {
+        Scope::current()
+    }
+}
+
+#[async_trait]
+trait Disarm {
+    async fn plainly(&mut self) -> u32;
+    async fn in_a_span(&mut self) -> u32;
+    async fn with_reruns(&mut self, seen: &mut Vec<u32>) -> Result<(), Failure>;
+}
+
+#[async_trait]
+impl Disarm for Tunable {
+    #[retry(policy = self.policy)]
+    async fn plainly(&mut self) -> u32 {
+        self.disarm().await
+    }
+
+    #[retry(policy = self.policy)]
+    #[tracing::instrument(skip_all)]
+    async fn in_a_span(&mut self) -> u32 {
+        self.disarm().await
+    }
+
+    #[retry(policy = self.policy, name = "scope")]
+    #[retry(policy = "immediate().max_retries(1)", rerun)]
+    async fn with_reruns(&mut self, seen: &mut Vec<u32>) -> Result<(), Failure> {
+        seen.push(sees_scope().await.into());
+        Err(Failure::Flaky)
+    }
+}
+
+#[tokio::test]
+async fn each_call_keeps_the_policy_that_it_began_with() {
+    let task = tokio::spawn(async {
+        let [mut first, mut second, mut third] = [1, 2, 4].map(tunable);
+        tokio::join!(first.borrows(), second.plainly(), third.in_a_span(), tunable(5).consumes())
+    });
+    assert_eq!(task.await.unwrap(), (2, 3, 5, 6));
+    assert_eq!(tunable(6).tracked(), (line!(), 7));
+    let mut seen = Vec::new();
+    assert_eq!((tunable(1).with_reruns(&mut seen).await, seen), (Err(Failure::Flaky), vec![1, 1]));
+}
+
+#[test]
+fn a_computed_override_goes_to_other_threads() {
+    use futures_lite::future::{block_on, poll_once};
+    let mut started = Box::pin(tunable(1).consumes());
+    assert_eq!((block_on(poll_once(&mut started)), attempts("kv://a")), (None, 4));
+    let attached = tunable(6).scope().attach(async { attempts("kv://a") });
+    let elsewhere = thread::spawn(|| (block_on(started), block_on(attached)));
+    assert_eq!(elsewhere.join().unwrap(), (2, 7));
 }

@@ -4,8 +4,8 @@ use crate::failures::Failure;
 use async_trait::async_trait;
 use futures_core::{Stream, TryFuture, TryStream, future::BoxFuture, stream::BoxStream};
 use futures_lite::{FutureExt, StreamExt, stream};
-use semantic_retry::{by_name, retry};
-use std::{future, iter, ops::Range, pin::Pin};
+use semantic_retry::{Policy, by_name, retry};
+use std::{future, iter, ops::Range, panic::UnwindSafe, pin::Pin};
 use tokio::{sync::oneshot, task::JoinHandle};
 
 fn in_scope() -> bool {
@@ -216,4 +216,42 @@ fn covering_allocates_only_to_replace_a_box_that_was_made_elsewhere() {
     let allocations = |code: fn()| allocation_counter::measure(code).count_total;
     assert_eq!(allocations(|| assert!(opaque().is_ok())), 0);
     assert_eq!((allocations(|| drop(own_block())), allocations(|| drop(passed_on()))), (1, 2));
+}
+
+#[tokio::test]
+async fn a_computed_policy_covers_the_same_values_and_outlives_its_source() {
+    #[retry(policy = policy, name = "scope")]
+    fn own_block(policy: &Policy) -> Pending {
+        assert!(in_scope());
+        Box::pin(async { call().await })
+    }
+    #[retry(policy = policy, name = "scope")]
+    fn only_a_block(policy: &Policy) -> Pending {
+        Box::pin(async { call().await })
+    }
+    #[retry(policy = policy, name = "scope")]
+    fn iterator(policy: &Policy) -> impl Iterator<Item = bool> + Clone + UnwindSafe + use<> {
+        iter::once_with(in_scope)
+    }
+    #[retry(policy = policy, name = "scope")]
+    fn futures(policy: Policy) -> impl IntoIterator<Item = impl Future<Output = bool>> {
+        [call()]
+    }
+    #[retry(policy = policy, name = "scope")]
+    async fn connect(policy: Policy) -> Fallible<(impl Stream<Item = bool>, Vec<Pending>)> {
+        Ok((calls(), vec![call().boxed()]))
+    }
+    #[retry(policy = policy, name = "scope")]
+    #[track_caller]
+    fn later(policy: Policy) -> Pending<Fallible<BoxStream<'static, bool>>> {
+        future::ready(Ok(calls().boxed())).boxed()
+    }
+    let policy = Policy::never();
+    let (first, second, items) = (own_block(&policy), only_a_block(&policy), iterator(&policy));
+    let (stream, mut pending) = tokio::spawn(connect(policy)).await.unwrap().unwrap();
+    assert!(first.await && second.await && pending.remove(0).await);
+    assert!(items.clone().chain(items).eq([true; 2]));
+    assert!(futures(Policy::never()).into_iter().next().unwrap().await);
+    assert_eq!(all(stream).await, [true; 2]);
+    assert_eq!(all(later(Policy::never()).await.unwrap()).await, [true; 2]);
 }

@@ -2,7 +2,7 @@
 
 use crate::failures::Failure;
 use futures_lite::future::block_on;
-use semantic_retry::{Operation, retry, retry_policy};
+use semantic_retry::{Operation, Policy, retry, retry_policy};
 use std::{
     env,
     fmt::Debug,
@@ -126,6 +126,25 @@ fn each_kind_of_function_gets_its_own_suggestion() {
         tracked("x").unwrap_err();
     });
     assert_suggest_rerun(&notes, &["asynchronous", "opaque", "aliased", "tracked"]);
+}
+
+#[test]
+fn a_computed_policy_gets_the_same_advice() {
+    #[retry(policy = policy)]
+    fn plain(policy: &Policy) -> Result<(), Failure> {
+        Err(Failure::Flaky)
+    }
+    #[retry(policy = policy)]
+    fn governing(policy: &Policy) -> Result<(), Failure> {
+        overriding(managed)
+    }
+    let notes = notes("a_computed_policy_gets_the_same_advice", || {
+        for _ in 0..2 {
+            plain(&Policy::never()).unwrap_err();
+            governing(&Policy::never()).unwrap_err();
+        }
+    });
+    assert_suggest_rerun(&notes, &["plain"]);
 }
 
 #[test]

@@ -15,43 +15,43 @@ use std::{
 
 /// A value that can be put under an override and keep its type.
 pub trait Cover {
-    fn cover(self, site: &'static Override) -> Self;
+    fn cover(self, site: &impl Override) -> Self;
 }
 
 /// [`Cover`], for a future whose output may need covering too.
 pub trait BoxedFuture: Future {
-    fn cover_then(self, site: &'static Override, then: Then<Self::Output>) -> Self;
+    fn cover_then<O: Override>(self, site: &O, then: Then<O, Self::Output>) -> Self;
 }
 
 /// Each set of auto traits makes a trait object a type of its own.
 macro_rules! cover_boxes {
     ($([$($auto:ident)*])*) => {$(
         impl<'a, T: 'a> BoxedFuture for Pin<Box<dyn Future<Output = T> $(+ $auto)* + 'a>> {
-            fn cover_then(self, site: &'static Override, then: Then<T>) -> Self {
+            fn cover_then<O: Override>(self, site: &O, then: Then<O, T>) -> Self {
                 Box::pin(site.cover(self, then))
             }
         }
 
         impl<'a, T: 'a> Cover for Pin<Box<dyn Future<Output = T> $(+ $auto)* + 'a>> {
-            fn cover(self, site: &'static Override) -> Self {
+            fn cover(self, site: &impl Override) -> Self {
                 self.cover_then(site, |_, output| output)
             }
         }
 
         impl<'a, T: 'a> Cover for Pin<Box<dyn Stream<Item = T> $(+ $auto)* + 'a>> {
-            fn cover(self, site: &'static Override) -> Self {
+            fn cover(self, site: &impl Override) -> Self {
                 Box::pin(site.cover(self, |_, item: T| item))
             }
         }
 
         impl<'a, T: 'a> Cover for Box<dyn Stream<Item = T> + Unpin $(+ $auto)* + 'a> {
-            fn cover(self, site: &'static Override) -> Self {
+            fn cover(self, site: &impl Override) -> Self {
                 Box::new(site.cover(self, |_, item: T| item))
             }
         }
 
         impl<'a, T: 'a> Cover for Box<dyn Iterator<Item = T> $(+ $auto)* + 'a> {
-            fn cover(self, site: &'static Override) -> Self {
+            fn cover(self, site: &impl Override) -> Self {
                 Box::new(site.cover(self, |_, item: T| item))
             }
         }
@@ -64,7 +64,7 @@ macro_rules! cover_nothing {
     ($($inert:ty),*) => {$(
         impl<T> Cover for $inert {
             #[inline]
-            fn cover(self, _: &'static Override) -> Self {
+            fn cover(self, _: &impl Override) -> Self {
                 self
             }
         }
@@ -106,7 +106,7 @@ macro_rules! holders {
 
         impl<T: Cover $(, $other)?> Cover for $holder<T $(, $other)?> {
             #[inline]
-            fn cover(self, site: &'static Override) -> Self {
+            fn cover(self, site: &impl Override) -> Self {
                 self.map_held(|held| held.cover(site))
             }
         }

@@ -30,10 +30,10 @@ pub use values::{AttemptCounter, CanStop, IsDuration, NO_STOP, funded, own_polic
 pub use {
     crate::{
         __on_golem as on_golem,
-        scope::{Override, advice::{RerunAdvice, note_managed_operation}},
+        scope::{ConstantOverride, Override, OverrideSite, advice::{RerunAdvice, note_managed_operation}},
     },
     lazy::{Fallible, Holder},
-    named::{OverrideRule, renamed},
+    named::{OverrideRule, computed, renamed},
     values::default_policy,
     returned::{Refuse, returned, returning},
 };

@@ -1,11 +1,14 @@
-//! What an override's `policy = PATH` can name.
+//! What an override's `policy` can be, other than a literal.
 
-use crate::{Fault, NamedPolicy, Policy};
-use std::ops::Deref;
+use crate::{
+    Fault, NamedPolicy, Policy,
+    scope::{ComputedOverride, OverrideSite},
+};
+use std::{ops::Deref, sync::Arc};
 
-/// What an override's `policy` can name.
+/// What an override's `policy` can name or give.
 #[diagnostic::on_unimplemented(
-    message = "`policy` names a `{Self}`",
+    message = "`policy` has the type `{Self}`",
     label = "expected a `Policy` or a `NamedPolicy`",
     note = "build it with `retry_policy!`, or write the policy here in quotes"
 )]
@@ -54,7 +57,7 @@ impl OverrideRule for NamedPolicy {
     }
 }
 
-/// A `LazyLock`, say.
+/// A reference, an `Arc` or a `LazyLock`, say.
 #[diagnostic::do_not_recommend]
 impl<T: Deref<Target: OverrideRule>> OverrideRule for T {
     fn rule(&self, function: &str) -> NamedPolicy {
@@ -65,6 +68,17 @@ impl<T: Deref<Target: OverrideRule>> OverrideRule for T {
     fn fault(&self) -> Option<Fault> {
         (**self).fault()
     }
+}
+
+/// The override for one call, from the rule that its `policy` expression gave.
+///
+/// # Panics
+///
+/// If the rule is invalid.
+#[track_caller]
+pub fn computed(site: OverrideSite<NamedPolicy>) -> ComputedOverride {
+    site.rule.require_valid(site.function);
+    ComputedOverride(Arc::new(site))
 }
 
 /// For an override's `name` key.

@@ -40,18 +40,18 @@ macro_rules! steps {
 steps!(First IfCoverable IfLazy Otherwise);
 
 /// What to do with a future's output. For any other value it is never called.
-pub type Then<T> = fn(&'static Override, T) -> T;
+pub type Then<O, T> = fn(&O, T) -> T;
 
 impl<T: BoxedFuture> First<T> {
     #[inline]
-    pub fn cover(&self, site: &'static Override, future: T, then: Then<T::Output>) -> T {
+    pub fn cover<O: Override>(&self, site: &O, future: T, then: Then<O, T::Output>) -> T {
         future.cover_then(site, then)
     }
 }
 
 impl<T: Cover> IfCoverable<T> {
     #[inline]
-    pub fn cover(&self, site: &'static Override, value: T, _: Then<()>) -> T {
+    pub fn cover<O: Override>(&self, site: &O, value: T, _: Then<O, ()>) -> T {
         value.cover(site)
     }
 }
@@ -59,15 +59,19 @@ impl<T: Cover> IfCoverable<T> {
 /// The step that is a compile error. `allow_uncovered` skips it, by leaving this trait out of scope.
 pub trait Refuse<T, Why> {
     /// Cannot be called, since no type meets the bound.
-    fn cover(&self, _: &'static Override, value: T, _: Then<()>) -> T
+    fn cover<O: Override>(&self, _: &O, value: T, _: Then<O, ()>) -> T
     where
-        Override: CanCover<T>,
+        AnyOverride: CanCover<T>,
     {
         value
     }
 }
 
 impl<T: Lazy<Why>, Why> Refuse<T, Why> for IfLazy<T> {}
+
+/// Stands for both kinds in the bound that fails.
+#[derive(Debug)]
+pub enum AnyOverride {}
 
 /// Never implemented. As a bound on `T` itself, rustc would suggest adding it to a type parameter.
 #[diagnostic::on_unimplemented(
@@ -80,7 +84,7 @@ pub trait CanCover<T> {}
 
 impl<T> Otherwise<T> {
     #[inline]
-    pub fn cover(&self, _: &'static Override, value: T, _: Then<()>) -> T {
+    pub fn cover<O: Override>(&self, _: &O, value: T, _: Then<O, ()>) -> T {
         value
     }
 

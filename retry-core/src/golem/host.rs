@@ -70,10 +70,11 @@ mod hooks {
 
     /// The host's rules, for overrides and for `rule = "name"`.
     pub const RULES: HostRules = HostRules {
-        hold: |site| match write::rule(&(site.rule)()) {
+        hold: |function, rule| match write::rule(rule) {
             Ok(rule) => Box::new(Hold::new(host(), rule)),
-            // That is a compile error for a literal. A `static` is checked only for full jitter.
-            Err(error) => panic!("`#[retry]` on `{}`: {error}", site.function),
+            // That is a compile error for a literal. A `static` is checked only for full jitter,
+            // and any other expression only here.
+            Err(error) => panic!("`#[retry]` on `{function}`: {error}"),
         },
         // A rule that cannot be read leaves the fallback in force, as a missing one does.
         by_name: |name| read::rule(&(host().by_name)(name)?).ok(),

@@ -17,9 +17,9 @@ pub(super) fn with_registry<R>(act: impl FnOnce(&Registry) -> R) -> R {
 pub(crate) fn with_rules<R>(read: impl FnOnce(&Rules) -> R) -> R {
     let mut scoped: Vec<ScopedRule> = Vec::new();
     for entry in frame::rules() {
-        let (rule, function) = match entry {
-            Surrounding::Rule(rule) => (rule, None),
-            Surrounding::Override(site) => ((site.rule)(), Some(site.function)),
+        let (rule, function) = match (entry.as_override(), entry) {
+            (Some((function, rule)), _) => (rule, Some(function)),
+            (None, Surrounding::Rule(rule)) => (rule, None),
             _ => continue,
         };
         if scoped.iter().all(|inner| inner.rule.name() != rule.name()) {

@@ -36,17 +36,17 @@ impl RerunAdvice {
 #[inline]
 pub fn note_managed_operation() {
     if SUGGESTS_RERUN {
-        frame::for_each_override(|site| {
-            is_first(&(site.advice)().is_settled);
+        frame::for_each_override(|advice| {
+            is_first(&advice.is_settled);
         });
     }
 }
 
 /// Suggests `rerun`, once, if no managed operation has ever run under the function.
 #[inline]
-pub(crate) fn override_returned_error(site: &Override) {
-    if SUGGESTS_RERUN && is_first(&(site.advice)().is_settled) {
-        suggest_rerun(site.function);
+pub(crate) fn override_returned_error(site: &impl Override) {
+    if SUGGESTS_RERUN && is_first(&site.advice().is_settled) {
+        suggest_rerun(site.function());
     }
 }
 

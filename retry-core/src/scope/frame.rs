@@ -4,10 +4,10 @@
 //! follows its future across threads, is invisible to tasks polled beside it, and ends on return,
 //! panic or cancellation.
 //!
-//! It has two halves. The hot one is a few plain cells, which is all that a retry layer or an
-//! override touches until something fails. The cold one holds what has to be owned.
+//! It has two halves. The hot one is a few plain cells, which is all that a retry layer or a
+//! constant override touches until something fails. The cold one holds what has to be owned.
 
-use super::{Override, ledger::Ledger};
+use super::{ComputedOverride, ConstantOverride, Override, advice::RerunAdvice, ledger::Ledger};
 use crate::{
     NamedPolicy,
     time::{self, Moment},
@@ -22,10 +22,23 @@ use std::{
 /// One thing that surrounds the running code.
 #[derive(Clone)]
 pub(crate) enum Surrounding {
-    Override(&'static Override),
+    Constant(ConstantOverride),
+    Computed(ComputedOverride),
     Rule(NamedPolicy),
     /// Untyped, since the registry is a layer above this one.
     Registry(Arc<dyn Any + Send + Sync>),
+}
+
+impl Surrounding {
+    /// The annotated function and its rule, if this is an override. Building the rule may run code
+    /// of the user's.
+    pub fn as_override(&self) -> Option<(&'static str, NamedPolicy)> {
+        match self {
+            Self::Constant(site) => Some((site.function(), site.rule())),
+            Self::Computed(site) => Some((site.function(), site.rule())),
+            Self::Rule(_) | Self::Registry(_) => None,
+        }
+    }
 }
 
 pub(super) struct Hot {
@@ -35,8 +48,8 @@ pub(super) struct Hot {
     pub ledgers: Cell<u32>,
     /// The earliest deadline of an enclosing layer.
     pub deadline: Cell<Moment>,
-    /// The innermost entry, while that is an override.
-    innermost: Cell<Option<&'static Override>>,
+    /// The innermost entry, while that is a constant override.
+    innermost: Cell<Option<ConstantOverride>>,
     /// Whether `Cold::entries` has any.
     has_entries: Cell<bool>,
 }
@@ -87,15 +100,17 @@ fn pop() {
     drop(with_cold(|cold| cold.entries.pop()));
 }
 
-/// Keeps an override, or none, as the innermost entry. The one before it moves to the cold half.
-pub(super) struct Innermost(Option<&'static Override>);
+/// Keeps a constant override, or none, as the innermost entry. The one before it moves to the cold
+/// half.
+#[derive(Debug)]
+pub struct Innermost(Option<ConstantOverride>);
 
 impl Innermost {
     #[inline]
-    pub fn set(site: Option<&'static Override>) -> Self {
+    pub(super) fn set(site: Option<ConstantOverride>) -> Self {
         #[cold]
-        fn push_override(site: &'static Override) {
-            push(Surrounding::Override(site));
+        fn push_override(site: ConstantOverride) {
+            push(Surrounding::Constant(site));
         }
         let outer = HOT.with(|hot| hot.innermost.replace(site));
         if let Some(outer) = outer {
@@ -115,38 +130,59 @@ impl Drop for Innermost {
     }
 }
 
+/// Keeps any entry as the innermost, in the cold half.
+#[derive(Debug)]
+pub struct Pushed {
+    _outer_override: Innermost,
+}
+
+impl Pushed {
+    pub(super) fn new(entry: Surrounding) -> Self {
+        let _outer_override = Innermost::set(None);
+        push(entry);
+        Self { _outer_override }
+    }
+}
+
+impl Drop for Pushed {
+    fn drop(&mut self) {
+        pop();
+    }
+}
+
 /// Runs `code` with `entry` as the innermost.
 pub(crate) fn enter<R>(entry: Surrounding, code: impl FnOnce() -> R) -> R {
-    struct Pushed;
-    impl Drop for Pushed {
-        fn drop(&mut self) {
-            pop();
-        }
-    }
-    let _outer_override = Innermost::set(None);
-    push(entry);
-    let _pushed = Pushed;
+    let _pushed = Pushed::new(entry);
     code()
 }
 
 /// The scoped rules and overrides, innermost first.
 pub(crate) fn rules() -> Vec<Surrounding> {
-    let mut rules = Vec::from_iter(HOT.with(|hot| hot.innermost.get()).map(Surrounding::Override));
+    let mut rules = Vec::from_iter(HOT.with(|hot| hot.innermost.get()).map(Surrounding::Constant));
     if HOT.with(|hot| hot.has_entries.get()) {
-        let is_rule =
-            |entry: &&Surrounding| matches!(entry, Surrounding::Override(_) | Surrounding::Rule(_));
+        let is_rule = |entry: &&Surrounding| !matches!(entry, Surrounding::Registry(_));
         with_cold(|cold| rules.extend(cold.entries.iter().rev().filter(is_rule).cloned()));
     }
     rules
 }
 
-/// Visits each enclosing override, without allocating. `visit` must run no code of the user's.
+/// The rules of the enclosing overrides, innermost first.
+pub(crate) fn overrides() -> Vec<NamedPolicy> {
+    rules().iter().filter_map(Surrounding::as_override).map(|(_, rule)| rule).collect()
+}
+
+/// Visits the advice of each enclosing override, without allocating. `visit` must run no code of
+/// the user's.
 #[inline]
-pub(crate) fn for_each_override(mut visit: impl FnMut(&'static Override)) {
-    HOT.with(|hot| hot.innermost.get()).map(&mut visit);
+pub(crate) fn for_each_override(mut visit: impl FnMut(&RerunAdvice)) {
+    if let Some(site) = HOT.with(|hot| hot.innermost.get()) {
+        visit(site.advice());
+    }
     innermost(|entry| {
-        if let Surrounding::Override(site) = entry {
-            visit(site);
+        match entry {
+            Surrounding::Constant(site) => visit(site.advice()),
+            Surrounding::Computed(site) => visit(site.advice()),
+            Surrounding::Rule(_) | Surrounding::Registry(_) => {}
         }
         None::<()>
     });
@@ -169,7 +205,7 @@ pub(crate) fn registry() -> Option<Arc<dyn Any + Send + Sync>> {
 pub(super) struct Record {
     depth: u32,
     deadline: Moment,
-    innermost: Option<&'static Override>,
+    innermost: Option<ConstantOverride>,
     cold: Cold,
     clock: time::EnteredClock,
 }
@@ -221,8 +257,4 @@ impl Record {
         });
         with_cold(|cold| mem::swap(cold, &mut self.cold));
     }
-}
-
-pub(crate) fn overrides() -> Vec<NamedPolicy> {
-    rules().into_iter().filter_map(|it| if let Surrounding::Override(site) = it { Some((site.rule)()) } else { None }).collect()
 }

@@ -6,8 +6,8 @@ use super::Override;
 #[cfg(all(feature = "golem", target_family = "wasm"))]
 #[derive(Debug)]
 pub struct HostRules {
-    /// Puts an override's rule on the host, until the result is dropped.
-    pub(crate) hold: fn(&Override) -> Box<dyn Send + Sync>,
+    /// Puts the rule of the named function's override on the host, until the result is dropped.
+    pub(crate) hold: fn(&str, &crate::NamedPolicy) -> Box<dyn Send + Sync>,
     pub(crate) by_name: fn(&str) -> Option<crate::NamedPolicy>,
 }
 
@@ -29,10 +29,10 @@ pub(super) struct Hosted {
 impl Hosted {
     /// Does nothing the second time.
     #[inline(always)]
-    pub fn begin(&mut self, _site: &Override) {
+    pub fn begin(&mut self, _site: &impl Override) {
         #[cfg(all(feature = "golem", target_family = "wasm"))]
         if self.hold.is_none() {
-            self.hold = host_rules().map(|host| (host.hold)(_site));
+            self.hold = host_rules().map(|host| (host.hold)(_site.function(), &_site.rule()));
         }
     }
 

@@ -12,9 +12,11 @@ pub(crate) mod layers;
 pub(crate) mod ledger;
 #[cfg(feature = "rules")]
 mod overridden;
+mod override_kinds;
 mod overrides;
 
 pub use attach::{Scope, Scoped, with, with_async};
 #[cfg(feature = "rules")]
 pub use overridden::Overridden;
+pub use override_kinds::{ComputedOverride, ConstantOverride, OverrideSite};
 pub use overrides::Override;

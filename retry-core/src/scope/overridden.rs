@@ -1,6 +1,6 @@
 //! A future, a stream or an iterator that does its work under an override.
 
-use super::{Override, frame::Innermost, hosted::Hosted};
+use super::{Override, hosted::Hosted};
 use futures_core::{FusedFuture, FusedStream, Stream};
 use pin_project_lite::pin_project;
 use std::{
@@ -13,8 +13,8 @@ use std::{
 pin_project! {
     /// See [`Override::cover`].
     #[must_use = "this does nothing until it is awaited or iterated"]
-    pub struct Overridden<T, Then> {
-        site: &'static Override,
+    pub struct Overridden<O, T, Then> {
+        site: O,
         #[pin]
         lazy: T,
         then: Then,
@@ -22,9 +22,9 @@ pin_project! {
     }
 }
 
-impl<T, Then> Overridden<T, Then> {
+impl<O: Override, T, Then> Overridden<O, T, Then> {
     #[inline]
-    pub(super) fn new(site: &'static Override, lazy: T, then: Then) -> Self {
+    pub(super) fn new(site: O, lazy: T, then: Then) -> Self {
         Self { site, lazy, then, hosted: Hosted::default() }
     }
 
@@ -34,7 +34,7 @@ impl<T, Then> Overridden<T, Then> {
     fn poll_covered<R>(self: Pin<&mut Self>, poll: impl FnOnce(Pin<&mut T>) -> Poll<R>) -> Poll<R> {
         let this = self.project();
         this.hosted.begin(this.site);
-        let _innermost = Innermost::set(Some(this.site));
+        let _in_force = this.site.put_in_force();
         let polled = poll(this.lazy);
         if polled.is_ready() {
             this.hosted.end();
@@ -45,13 +45,13 @@ impl<T, Then> Overridden<T, Then> {
     #[inline]
     fn finish<Given, Output>(&self, given: Given) -> Output
     where
-        Then: Fn(&'static Override, Given) -> Output,
+        Then: Fn(&O, Given) -> Output,
     {
-        (self.then)(self.site, given)
+        (self.then)(&self.site, given)
     }
 }
 
-impl<T: Future, Then: Fn(&'static Override, T::Output) -> R, R> Future for Overridden<T, Then> {
+impl<O: Override, T: Future, Then: Fn(&O, T::Output) -> R, R> Future for Overridden<O, T, Then> {
     type Output = R;
 
     #[inline]
@@ -60,7 +60,7 @@ impl<T: Future, Then: Fn(&'static Override, T::Output) -> R, R> Future for Overr
     }
 }
 
-impl<T: Stream, Then: Fn(&'static Override, T::Item) -> R, R> Stream for Overridden<T, Then> {
+impl<O: Override, T: Stream, Then: Fn(&O, T::Item) -> R, R> Stream for Overridden<O, T, Then> {
     type Item = R;
 
     #[inline]
@@ -74,7 +74,7 @@ impl<T: Stream, Then: Fn(&'static Override, T::Item) -> R, R> Stream for Overrid
     }
 }
 
-impl<T: Iterator, Then: Fn(&'static Override, T::Item) -> R, R> Iterator for Overridden<T, Then> {
+impl<O: Override, T: Iterator, Then: Fn(&O, T::Item) -> R, R> Iterator for Overridden<O, T, Then> {
     type Item = R;
 
     #[inline]
@@ -92,8 +92,8 @@ impl<T: Iterator, Then: Fn(&'static Override, T::Item) -> R, R> Iterator for Ove
     }
 }
 
-impl<T: DoubleEndedIterator, Then: Fn(&'static Override, T::Item) -> R, R> DoubleEndedIterator
-    for Overridden<T, Then>
+impl<O: Override, T: DoubleEndedIterator, Then: Fn(&O, T::Item) -> R, R> DoubleEndedIterator
+    for Overridden<O, T, Then>
 {
     #[inline]
     fn next_back(&mut self) -> Option<R> {
@@ -101,11 +101,17 @@ impl<T: DoubleEndedIterator, Then: Fn(&'static Override, T::Item) -> R, R> Doubl
     }
 }
 
-impl<T: ExactSizeIterator, Then> ExactSizeIterator for Overridden<T, Then> where Self: Iterator {}
+impl<O: Override, T: ExactSizeIterator, Then> ExactSizeIterator for Overridden<O, T, Then> where
+    Self: Iterator
+{
+}
 
-impl<T: FusedIterator, Then> FusedIterator for Overridden<T, Then> where Self: Iterator {}
+impl<O: Override, T: FusedIterator, Then> FusedIterator for Overridden<O, T, Then> where
+    Self: Iterator
+{
+}
 
-impl<T: FusedFuture, Then> FusedFuture for Overridden<T, Then>
+impl<O: Override, T: FusedFuture, Then> FusedFuture for Overridden<O, T, Then>
 where
     Self: Future,
 {
@@ -114,7 +120,7 @@ where
     }
 }
 
-impl<T: FusedStream, Then> FusedStream for Overridden<T, Then>
+impl<O: Override, T: FusedStream, Then> FusedStream for Overridden<O, T, Then>
 where
     Self: Stream,
 {
@@ -123,13 +129,13 @@ where
     }
 }
 
-impl<T: Clone, Then: Clone> Clone for Overridden<T, Then> {
+impl<O: Override, T: Clone, Then: Clone> Clone for Overridden<O, T, Then> {
     fn clone(&self) -> Self {
-        Self::new(self.site, self.lazy.clone(), self.then.clone())
+        Self::new(self.site.clone(), self.lazy.clone(), self.then.clone())
     }
 }
 
-impl<T: fmt::Debug, Then> fmt::Debug for Overridden<T, Then> {
+impl<O, T: fmt::Debug, Then> fmt::Debug for Overridden<O, T, Then> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.lazy.fmt(f)
     }

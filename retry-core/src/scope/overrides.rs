@@ -1,62 +1,63 @@
 //! What `#[retry]` without `rerun` puts around a function's body.
 
-use super::{frame::Innermost, hosted::Hosted};
+use super::hosted::Hosted;
 use crate::{
     NamedPolicy,
     scope::advice::{self, RerunAdvice},
 };
 use std::{fmt, thread};
 
-/// One `#[retry]` without `rerun`.
-#[derive(Debug)]
-pub struct Override {
-    /// Builds the rule. Only a failure calls it, so a first attempt costs the same for any policy.
-    pub rule: fn() -> NamedPolicy,
-    /// The annotated function, as `name (module:line)`. It names the rule too, unless `name` does.
-    pub function: &'static str,
-    /// Gives the function's own `static`. In Rust 1.88 a constant cannot point to one that
-    /// changes.
-    pub advice: fn() -> &'static RerunAdvice,
-}
+/// One `#[retry]` without `rerun`. Each kind is a type of its own, so that a constant one pays
+/// nothing for what a computed one has to own.
+pub trait Override: Clone + fmt::Debug + Send + Sync + Unpin + 'static {
+    /// Keeps the override in the thread's record until it is dropped.
+    type InForce;
 
-impl Override {
+    /// Makes this the innermost entry of the thread's record.
+    fn put_in_force(&self) -> Self::InForce;
+
+    /// The rule for the managed operations inside.
+    fn rule(&self) -> NamedPolicy;
+
+    /// The annotated function, as `name (module:line)`.
+    fn function(&self) -> &'static str;
+
+    /// What all calls of that function share.
+    fn advice(&self) -> &'static RerunAdvice;
+
     /// Runs the body of a blocking function.
     #[inline]
-    pub fn run<R>(&'static self, body: impl FnOnce() -> R) -> R {
+    fn run<R>(&self, body: impl FnOnce() -> R) -> R {
         let mut hosted = Hosted::default();
         hosted.begin(self);
-        let _innermost = Innermost::set(Some(self));
+        let _in_force = self.put_in_force();
         body()
     }
 
     /// [`run`](Self::run) for a `#[track_caller]` function, whose body would lose sight of the
     /// caller inside a closure. `returns_result` says that a `?` in the body returns an `Err`.
     #[inline]
-    pub fn enter(&'static self, returns_result: bool) -> Entered {
+    fn enter(&self, returns_result: bool) -> Entered<'_, Self> {
         let mut hosted = Hosted::default();
         hosted.begin(self);
-        let _innermost = Innermost::set(Some(self));
-        Entered { site: self, drop_means_error: returns_result, _innermost, _hosted: hosted }
+        let _in_force = self.put_in_force();
+        Entered { site: self, drop_means_error: returns_result, _in_force, _hosted: hosted }
     }
 
     /// Covers a future, a stream or an iterator. `then` gets its output, or each of its items.
     /// `Given` is their type, named here so that `then` needs no annotation.
     #[cfg(feature = "rules")]
     #[inline]
-    pub fn cover<T, Given, Output, Then>(
-        &'static self,
-        lazy: T,
-        then: Then,
-    ) -> super::Overridden<T, Then>
+    fn cover<T, Given, Output, Then>(&self, lazy: T, then: Then) -> super::Overridden<Self, T, Then>
     where
-        Then: Fn(&'static Self, Given) -> Output,
+        Then: Fn(&Self, Given) -> Output,
     {
-        super::Overridden::new(self, lazy, then)
+        super::Overridden::new(self.clone(), lazy, then)
     }
 
     /// Called with whether the function's result is an `Err`.
     #[inline]
-    pub fn returned(&self, is_error: bool) {
+    fn returned(&self, is_error: bool) {
         if is_error {
             advice::override_returned_error(self);
         }
@@ -64,14 +65,14 @@ impl Override {
 }
 
 /// Keeps an override in force until [`leave`](Self::leave) or the drop.
-pub struct Entered {
-    site: &'static Override,
+pub struct Entered<'a, O: Override> {
+    site: &'a O,
     drop_means_error: bool,
-    _innermost: Innermost,
+    _in_force: O::InForce,
     _hosted: Hosted,
 }
 
-impl Entered {
+impl<O: Override> Entered<'_, O> {
     /// The body has given a value. Only `?`, a macro such as `bail!`, or a panic skips this.
     #[inline]
     pub fn leave(mut self) {
@@ -79,14 +80,14 @@ impl Entered {
     }
 }
 
-impl Drop for Entered {
+impl<O: Override> Drop for Entered<'_, O> {
     #[inline]
     fn drop(&mut self) {
         self.site.returned(self.drop_means_error && !thread::panicking());
     }
 }
 
-impl fmt::Debug for Entered {
+impl<O: Override> fmt::Debug for Entered<'_, O> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Entered").field("site", self.site).finish_non_exhaustive()
     }

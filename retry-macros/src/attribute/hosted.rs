@@ -23,7 +23,9 @@ pub fn check(krate: &TokenStream, policy: &PolicySource) -> Option<TokenStream> 
             errors.add_inside(&policy.string, &[&found]);
             errors.into_tokens()
         }
-        PolicySource::Path(path) | PolicySource::Value(path) => {
+        // It has no value until the call, which checks it.
+        PolicySource::Value(_) => return None,
+        PolicySource::Path(path) => {
             let check = quote!(#krate::__private::fit::probe(const { &#path }).check());
             quote_spanned! {path.span()=>
                 const {

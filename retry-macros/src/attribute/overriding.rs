@@ -15,8 +15,8 @@ use crate::{
     tokens::{local, regroup},
 };
 use proc_macro2::{Group, Span, TokenStream};
-use quote::{ToTokens, quote};
-use syn::{Lifetime, Type, parse_quote};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{Lifetime, Type, parse_quote, spanned::Spanned};
 
 /// Where the function's work happens, with the code from [`Covering`] for its result.
 pub enum OverrideShape {
@@ -35,7 +35,7 @@ impl OverrideShape {
         let (mut covering, written) = (Covering::new(keys, errors), function.return_type());
         if function.signature.asyncness.is_some() {
             Self::Async(covering.closure(written, true))
-        } else if let Some(output) = boxed_output(function) {
+        } else if let Some(output) = boxed_output(keys, function) {
             Self::InsideBox(covering.closure(Some(&output), true), output)
         } else {
             Self::Blocking(covering.result(written))
@@ -44,10 +44,14 @@ impl OverrideShape {
 }
 
 /// The output of the async block, for a function of the shape [`OverrideShape::InsideBox`].
-fn boxed_output(function: &Function) -> Option<Box<Type>> {
+fn boxed_output(keys: &Keys, function: &Function) -> Option<Box<Type>> {
     let written = function.return_type().filter(|_| returns_only_its_tail(&function.body))?;
     if function.is_from_async_trait() {
         return Returns::of(function).output.map(|output| parse_quote!(#output));
+    }
+    // A block that the user wrote may lack the `move` that would take a computed override in.
+    if matches!(keys.policy.value, Some(PolicySource::Value(_))) {
+        return None;
     }
     // The parameters of an alias need not be its output, as in `BoxFuture<T, E>`.
     (!mentions_impl(written))
@@ -61,15 +65,12 @@ pub fn expand(
     shape: &OverrideShape,
 ) -> TokenStream {
     let (krate, label) = (keys.krate(), function.label());
-    let rule = rule(keys, policy, &label);
-    let constant = quote!((const {
-        &__retry::Override { rule: || #rule, function: #label, advice: || &__RETRY_ADVICE }
-    }));
+    let (start, handle) = make_override(keys, policy, &label);
     let awaited = |block: &Group, output: Option<&Type>, then: &TokenStream| {
         let tail = typed_tail(output, block);
-        quote!(#constant.cover(async move { #tail }, #then).await)
+        quote!(#handle.cover(async move { #tail }, #then).await)
     };
-    let blocking = |block: &Group, finish| run(&constant, &function, block, finish);
+    let blocking = |block: &Group, finish| run(&handle, &function, block, finish);
     let body = match shape {
         OverrideShape::Blocking(finish) => blocking(&function.body, finish.clone()),
         OverrideShape::Async(then) => awaited(&function.body, function.return_type(), then),
@@ -83,20 +84,38 @@ pub fn expand(
         }
     };
     let fits_host = hosted::check(&krate, policy);
-    let validate =
-        policy.reference().map(|it| quote!(__retry::OverrideRule::require_valid(#it, #label);));
     function.with_body(quote! {
         use #krate::__private as __retry;
+        use #krate::__private::Override as _;
         #fits_host
         static __RETRY_ADVICE: __retry::RerunAdvice = __retry::RerunAdvice::new();
-        #validate
+        #start
         #body
     })
 }
 
-/// Runs `body` under the override in `constant`. The result is its value, or `finish` applied to it.
+/// A statement that starts each call, if one is needed, and then a reference to the `Override`.
+fn make_override(
+    keys: &Keys,
+    policy: &PolicySource,
+    label: &TokenStream,
+) -> (Option<TokenStream>, TokenStream) {
+    let rule = rule(keys, policy, label);
+    let site = |rule| quote!(__retry::OverrideSite { rule: #rule, function: #label, advice: || &__RETRY_ADVICE });
+    if let PolicySource::Value(_) = policy {
+        // A statement of its own, so that the expression's borrows and locks end before the body.
+        let (computed, site) = (local("__computed"), site(rule));
+        return (Some(quote!(let #computed = __retry::computed(#site);)), quote!((&#computed)));
+    }
+    let site = site(quote!(|| #rule));
+    let validate =
+        policy.reference().map(|it| quote!(__retry::OverrideRule::require_valid(#it, #label);));
+    (validate, quote!((const { &__retry::ConstantOverride { site: &#site } })))
+}
+
+/// Runs `body` under the override that `handle` refers to. The result is its value, or `finish` applied to it.
 fn run(
-    constant: &TokenStream,
+    handle: &TokenStream,
     function: &Function,
     body: &Group,
     finish: Option<TokenStream>,
@@ -106,10 +125,10 @@ fn run(
     if function.track_caller.is_none() {
         let tail = typed_tail(written, body);
         if finish.is_none() {
-            return quote!(#constant.run(move || { #tail }));
+            return quote!(#handle.run(move || { #tail }));
         }
         return quote! {
-            let #site = #constant;
+            let #site = #handle;
             let #value = #site.run(move || { #tail });
             #finish
         };
@@ -118,7 +137,7 @@ fn run(
     // A closure cannot be `#[track_caller]`, so the body stays in the function itself.
     let entered = local("__entered");
     if never_returns {
-        return quote!(let #entered = #constant.enter(false); #body);
+        return quote!(let #entered = #handle.enter(false); #body);
     }
     let finish = finish.unwrap_or_else(Covering::value);
     let label = Lifetime::new("'__body", Span::mixed_site());
@@ -128,7 +147,7 @@ fn run(
         written.map_or(quote!(()), |ty| replace_impl_trait(ty.to_token_stream(), &quote!(())));
     let body = regroup(body, returns_to_breaks(body.stream(), &label));
     quote! {
-        let #site = #constant;
+        let #site = #handle;
         let #entered = #site.enter(__retry::returning::<#known>().is_result());
         let #value: #ty = #label: {
             if false { break #label __retry::declared::<#ty>(); }
@@ -155,8 +174,10 @@ fn rule(keys: &Keys, policy: &PolicySource, label: &TokenStream) -> TokenStream 
                 &#krate::constant::Rule::new(#name, #priority, #predicate, #policy)
             }))
         }
-        PolicySource::Path(_) | PolicySource::Value(_) => {
-            let named = policy.reference();
+        PolicySource::Path(given) | PolicySource::Value(given) => {
+            // A type error is then reported at the user's tokens, and no lint is about ours.
+            let place = Span::call_site().located_at(given.span());
+            let named = policy.reference().unwrap_or_else(|| quote_spanned!(place=> &(#given)));
             let mut rule = quote!(__retry::OverrideRule::rule(#named, #label));
             if let Some(name) = name {
                 rule = quote!(__retry::renamed(&#rule, #name));
