@@ -32,14 +32,12 @@
 #[cfg(feature = "singleflight")]
 pub use semantic_retry_core::Singleflight;
 pub use semantic_retry_core::{
-    Backoff, BoxedSchedule, Classify, Delays, Event, Fault, GaveUp, Mismatch, NamedPolicy, NotReady, Permanent,
-    Policy, Predicate, Prop, Properties, Reason, Schedule, Sequence, TimedOut, Value, constant,
-    register_classify, schedule,
+    Backoff, BoxedSchedule, Classify, Delays, Event, Fault, GaveUp, Mismatch, NamedPolicy,
+    NotReady, Permanent, Policy, Predicate, Prop, Properties, Reason, Schedule, Sequence, TimedOut,
+    Value, constant, register_classify, schedule,
 };
 #[cfg(feature = "std")]
 pub use semantic_retry_core::{Budget, Scope, Scoped, testing};
-#[cfg(feature = "stop")]
-pub use semantic_retry_core::{StopToken, Stopped};
 #[cfg(feature = "parse")]
 pub use semantic_retry_core::{Finding, FindingKind, ParseError};
 #[cfg(feature = "hedge")]
@@ -48,6 +46,8 @@ pub use semantic_retry_core::{Hedge, HedgeStats, Hedged};
 pub use semantic_retry_core::{
     Operation, Registry, by_name, policies, policy_names, remove, resolve, set, with, with_async,
 };
+#[cfg(feature = "stop")]
+pub use semantic_retry_core::{StopToken, Stopped};
 
 #[cfg(feature = "watch")]
 pub use semantic_retry_core::Watch;

@@ -11,6 +11,14 @@ macro_rules! retry_policy {
 #[doc = include_str!("../docs/attribute.md")]
 pub use semantic_retry_macros::retry;
 
+/// Runs an expression again after a failure.
+#[macro_export]
+macro_rules! rerun {
+    ($($input:tt)*) => {
+        $crate::__private::rerun!($crate; $($input)*)
+    };
+}
+
 #[doc = include_str!("../docs/classify.md")]
 pub use semantic_retry_macros::Classify;
 

@@ -103,10 +103,10 @@ pub use model::{Fault, NamedPolicy, Policy, Predicate, Prop, Properties, Value, 
 pub use rules::Watch;
 #[cfg(all(feature = "manifest", feature = "rules"))]
 pub use rules::{Source, trace};
-#[cfg(feature = "stop")]
-pub use stop::{StopToken, Stopped};
 #[cfg(feature = "singleflight")]
 pub use singleflight::Singleflight;
+#[cfg(feature = "stop")]
+pub use stop::{StopToken, Stopped};
 #[cfg(feature = "std")]
 pub use {
     budget::Budget,

@@ -1,7 +1,14 @@
 //! [`StopToken`].
 
 use event_listener::{Event, EventListener};
-use std::{pin::Pin, sync::{Arc, atomic::{AtomicBool, Ordering::SeqCst}}, task::{Context, Poll}};
+use std::{
+    pin::Pin,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+    task::{Context, Poll},
+};
 
 /// Tells calls to stop waiting, from any thread. Clones share one state, and a stop is for good.
 ///

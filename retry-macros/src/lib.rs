@@ -10,6 +10,7 @@ mod golem;
 mod include_rules;
 mod keys;
 mod literal;
+mod rerun;
 mod retry_loop;
 #[cfg(test)]
 mod snapshots;
@@ -23,6 +24,13 @@ use proc_macro::TokenStream;
 #[proc_macro]
 pub fn retry_policy(input: TokenStream) -> TokenStream {
     literal::expand(input.into(), features::ENABLED).into()
+}
+
+/// Takes `$crate; tokens` from the `macro_rules!` of the same name.
+#[doc(hidden)]
+#[proc_macro]
+pub fn rerun(input: TokenStream) -> TokenStream {
+    rerun::expand(input.into(), features::ENABLED).into()
 }
 
 #[allow(missing_docs, reason = "documented where it is re-exported")]

@@ -1,6 +1,8 @@
 //! Small tests and changes of tokens.
 
-use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::parse::{Parse, ParseStream, discouraged::Speculative};
 
 /// A variable of the generated code, which the user's code cannot see or shadow.
 pub fn local(name: &str) -> Ident {
@@ -37,4 +39,36 @@ pub fn located(tokens: &TokenStream, place: Span) -> TokenStream {
         token
     };
     tokens.clone().into_iter().map(relocate).collect()
+}
+
+/// Takes a `T` from the start of `input`, if there is one.
+pub fn take<T: Parse + ToTokens>(input: ParseStream<'_>) -> Option<TokenStream> {
+    let ahead = input.fork();
+    let parsed: T = ahead.parse().ok()?;
+    input.advance_to(&ahead);
+    Some(parsed.into_token_stream())
+}
+
+/// A `{…}`, also as a `$body:block` of `macro_rules!`.
+pub fn braces(token: TokenTree) -> Option<Group> {
+    match token {
+        TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => Some(group),
+        TokenTree::Group(group) if group.delimiter() == Delimiter::None => {
+            braces(group.stream().into_iter().next()?)
+        }
+        _ => None,
+    }
+}
+
+/// `tokens` with `name` for each `self` that is a value, and not the start of a path.
+pub fn replace_self(tokens: TokenStream, name: &Ident) -> TokenStream {
+    let tokens: Vec<_> = tokens.into_iter().collect();
+    let replace = |(at, token): (usize, &TokenTree)| match token {
+        TokenTree::Group(group) => regroup(group, replace_self(group.stream(), name)).into(),
+        _ if is_word(token, "self") && !tokens.get(at + 1).is_some_and(|it| is_punct(it, ':')) => {
+            Ident::new(&name.to_string(), name.span().located_at(token.span())).into()
+        }
+        _ => token.clone(),
+    };
+    tokens.iter().enumerate().map(replace).collect()
 }

@@ -2,6 +2,7 @@
 
 mod advice;
 mod allocations;
+mod backoff;
 mod budgets;
 mod classify;
 mod clocks;
@@ -10,6 +11,7 @@ mod erased;
 mod hints;
 mod nesting;
 mod operations;
+mod options;
 mod promises;
 mod schedules;
 mod scopes;

@@ -58,3 +58,13 @@ impl<F: Funding> Funding for &F {
     }
 }
 
+/// For the macros, which pick the call's memory themselves.
+#[doc(hidden)]
+impl Funding for Option<&Budget> {
+    type Memory<T, E> = Option<Result<T, E>>;
+
+    #[inline]
+    fn budget(&self) -> Option<&Budget> {
+        *self
+    }
+}

@@ -20,7 +20,8 @@ pub use gave_up::{GaveUp, Report, Reported, Unreported};
 pub use hooks::Hooks;
 pub use keep::{Keep, Memory};
 pub use options::{
-    AnyError, HintFrom, LogError, Observe, OnEvent, OnRetry, ResetWhen, Until, UntilOrLast, WaitFrom, When, WithProperties,
+    AnyError, HintFrom, LogError, Observe, OnEvent, OnRetry, ResetWhen, Until, UntilOrLast,
+    WaitFrom, When, WithProperties,
 };
 #[cfg(feature = "rules")]
 pub use options::{FollowOverride, FollowRule};

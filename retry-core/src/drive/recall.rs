@@ -56,7 +56,14 @@ impl<T, E, S: Future + Unpin, R: Report> Recall<T, E, S, R> {
     /// For a call that has not begun.
     #[inline]
     pub fn new(stop: Option<S>, lends_error: bool) -> Self {
-        Self { last: None, notes: None, stop, lends_error, view: |_| View::OPAQUE, report: PhantomData }
+        Self {
+            last: None,
+            notes: None,
+            stop,
+            lends_error,
+            view: |_| View::OPAQUE,
+            report: PhantomData,
+        }
     }
 
     /// Says how a report finds the error's source.
@@ -213,7 +220,11 @@ impl<T, E, S: Future + Unpin, R: Report> Keep<Result<T, E>> for Recall<T, E, S, 
         let earlier = self.last.take().filter(|it| is_replaced && Self::may_stand_in(call, it));
         earlier.unwrap_or(last).map_err(|error| {
             let Notes { reason, elapsed, .. } = *self.notes.take().unwrap_or_else(Notes::new);
-            R::error(error, self.view, Summary { attempts: call.failed_attempts(), elapsed, reason })
+            R::error(
+                error,
+                self.view,
+                Summary { attempts: call.failed_attempts(), elapsed, reason },
+            )
         })
     }
 }

@@ -31,10 +31,19 @@ impl Borrow<Options> for NoOptions {
 }
 
 impl<Y, P, O, H, B, V, M, K> Scheduled<Y, P, O, H, B, V, M, K>
-where Y: Borrow<Policy>, P: Into<CallSite> + Copy, O: Borrow<Options> {
+where
+    Y: Borrow<Policy>,
+    P: Into<CallSite> + Copy,
+    O: Borrow<Options>,
+{
     #[inline]
     fn site(&self, mode: Mode) -> Site<'_> {
-        Site { policy: self.policy.borrow(), options: self.options.borrow(), mode, place: self.place.into() }
+        Site {
+            policy: self.policy.borrow(),
+            options: self.options.borrow(),
+            mode,
+            place: self.place.into(),
+        }
     }
 }
 

@@ -154,7 +154,12 @@ impl Call {
 
     /// Counts the attempt, keeps the wait, and tells whoever listens.
     #[inline]
-    fn publish(&mut self, occasion: Occasion, plan: &Plan<'_>, verdict: &Verdict) -> Option<Duration> {
+    fn publish(
+        &mut self,
+        occasion: Occasion,
+        plan: &Plan<'_>,
+        verdict: &Verdict,
+    ) -> Option<Duration> {
         let progress = self.progress();
         progress.attempts = progress.attempts.saturating_add((occasion != Occasion::Skip).into());
         progress.wait = verdict.wait().unwrap_or_default();

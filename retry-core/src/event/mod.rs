@@ -219,8 +219,10 @@ impl Event {
 
 impl fmt::Display for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let target: Vec<_> =
-            [self.verb(), self.host(), self.site().or(self.function())].into_iter().flatten().collect();
+        let target: Vec<_> = [self.verb(), self.host(), self.site().or(self.function())]
+            .into_iter()
+            .flatten()
+            .collect();
         if !target.is_empty() {
             write!(f, "{}: ", target.join(" ").escape_debug())?;
         }

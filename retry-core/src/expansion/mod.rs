@@ -4,19 +4,19 @@ mod dispatch;
 mod fields;
 #[cfg(feature = "rules")]
 mod lazy;
+mod lending;
 #[cfg(feature = "rules")]
 mod named;
 mod outcome;
-mod lending;
 mod prepared;
 mod reported;
-mod values;
 #[cfg(feature = "rules")]
 mod returned;
+mod values;
 
 pub use crate::{
     classify::registration,
-    drive::{CallSite, Funding, Keep, Recall, Reported, Site, Unbudgeted, Unreported},
+    drive::{CallSite, Keep, Recall, Reported, Site, Unreported},
     engine::{Call, Options, View},
     time::Mode,
 };
@@ -25,17 +25,20 @@ pub use fields::{FieldHint, FieldStatus, FieldValue};
 pub use outcome::{Declared, Outcome};
 pub use prepared::{FinishPrepared, Prepared};
 pub use reported::{IsReport, source_of};
-pub use values::{AttemptCounter, CanStop, IsDuration, NO_STOP, funded, own_policy};
+pub use values::{AttemptCounter, IsDuration, NO_STOP, funded, own_policy, stopped};
 #[cfg(feature = "rules")]
 pub use {
     crate::{
         __on_golem as on_golem,
-        scope::{ConstantOverride, Override, OverrideSite, advice::{RerunAdvice, note_managed_operation}},
+        scope::{
+            ConstantOverride, Override, OverrideSite,
+            advice::{RerunAdvice, note_managed_operation},
+        },
     },
     lazy::{Fallible, Holder},
     named::{OverrideRule, computed, renamed},
-    values::default_policy,
     returned::{Refuse, returned, returning},
+    values::default_policy,
 };
 
 use crate::TimedOut;

@@ -1,22 +1,25 @@
 //! One attempt of a `rerun` function, on its way to a decision.
 
-use super::{Call, Site, dispatch, lending::{Lend, Lends}};
+use super::{
+    Call, Site, dispatch,
+    lending::{Lend, Lends},
+};
 use crate::{
     Event, NotReady, Properties,
     drive::{
-        AnyError, Funding, HintFrom, Hooks, LogError, Memory, Observe, OnEvent, OnRetry, ResetWhen, Until,
+        AnyError, HintFrom, Hooks, LogError, Memory, Observe, OnEvent, OnRetry, ResetWhen, Until,
         UntilOrLast, WaitFrom, When, WithProperties,
     },
-    engine::View,
+    engine::{Budget, View},
 };
-#[cfg(feature = "hedge")]
-use {super::lending::Attempts, crate::drive::Scheduled};
 use core::{
     fmt::Display,
     marker::PhantomData,
     ops::{ControlFlow, Deref},
     time::Duration,
 };
+#[cfg(feature = "hedge")]
+use {super::lending::Attempts, crate::drive::Scheduled};
 
 /// A `Result`, under any alias.
 #[diagnostic::on_unimplemented(
@@ -174,9 +177,9 @@ impl<R, T, E, H: Hooks<T, E>> Outcome<R, T, E, H> {
         (call, memory): (&mut Call, &mut K),
         site: &Site<'_>,
         view: fn(&E) -> View<'_>,
-        funding: impl Funding,
+        budget: Option<&Budget>,
     ) -> Option<K::Output> {
-        let terms = (&self.hooks, funding.budget());
+        let terms = (&self.hooks, budget);
         match memory.settle(call, move || site, terms, view, self.result, Call::decide) {
             ControlFlow::Break(last) => return Some(memory.finish(call, last)),
             ControlFlow::Continue(failed) => memory.keep(call, failed),
@@ -201,7 +204,7 @@ impl<R, T, E> Declared<R, T, E> {
         _: (&mut Call, &mut K),
         _: &Site<'_>,
         _: fn(&E) -> View<'_>,
-        _: impl Funding,
+        _: Option<&Budget>,
     ) -> Option<K::Output> {
         unreachable!("a program that calls this does not compile")
     }
@@ -222,7 +225,9 @@ impl<R, T, E, A> Outcome<R, T, E, (), Attempts<A>> {
 }
 
 #[cfg(feature = "hedge")]
-impl<R, T, E, H: Hooks<T, E>, A: Fn() -> F, F: Future<Output = R>> Outcome<R, T, E, H, Attempts<A>> {
+impl<R, T, E, H: Hooks<T, E>, A: Fn() -> F, F: Future<Output = R>>
+    Outcome<R, T, E, H, Attempts<A>>
+{
     /// Runs the whole of a `hedged` call.
     #[inline]
     pub async fn race<K: Memory<T, E>>(
@@ -231,15 +236,23 @@ impl<R, T, E, H: Hooks<T, E>, A: Fn() -> F, F: Future<Output = R>> Outcome<R, T,
         site: &Site<'_>,
         view: fn(&E) -> View<'_>,
         timing: crate::drive::Expired<T, E>,
-        funding: impl Funding,
+        budget: Option<&Budget>,
     ) -> K::Output
     where
         R: IsResult<Value = T, Error = E>,
     {
         let attempt = |_| async { (self.result.0)().await.into_result() };
         let (Site { policy, options, place, .. }, hooks) = (*site, &self.hooks);
-        let judge =
-            Scheduled { policy, place, options, hooks, funding, view, timing, memory: PhantomData };
+        let judge = Scheduled {
+            policy,
+            place,
+            options,
+            hooks,
+            funding: budget,
+            view,
+            timing,
+            memory: PhantomData,
+        };
         hedge.race(judge, memory, true, attempt).await
     }
 }

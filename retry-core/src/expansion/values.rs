@@ -1,10 +1,6 @@
 //! The values that keys take at run time. Each bound is a trait of ours, for the sake of its message.
 
-use crate::{
-    Policy,
-    drive::WithBudget,
-    engine::Budget,
-};
+use crate::{Policy, engine::Budget};
 use core::{
     ops::Deref,
     sync::atomic::{AtomicU32, Ordering::Relaxed},
@@ -81,8 +77,8 @@ impl<T: IsDuration> IsDuration for &T {
 
 /// The `budget` key.
 #[inline]
-pub fn funded(budget: &Budget) -> WithBudget<&Budget> {
-    WithBudget(budget)
+pub fn funded(budget: &Budget) -> Option<&Budget> {
+    Some(budget)
 }
 
 /// What `stop_on` takes.
@@ -107,6 +103,12 @@ impl<F: IntoFuture> CanStop for F {
     fn stopped(self) -> F::IntoFuture {
         self.into_future()
     }
+}
+
+/// The `stop_on` key.
+#[inline]
+pub fn stopped<S: CanStop<Stopped = F>, F: Future>(signal: S) -> F {
+    signal.stopped()
 }
 
 /// Stands for the `stop_on` key where it is not given.

@@ -31,7 +31,8 @@ impl Hedge {
     ) -> impl Future<Output = Output<J, F::Output>> {
         async move {
             let (call, group) = (judge.start(Mode::Async), Group::new(self, retries));
-            let mut race = Race { group, call, kept: &mut kept, judge: &judge, attempt: &mut attempt };
+            let mut race =
+                Race { group, call, kept: &mut kept, judge: &judge, attempt: &mut attempt };
             loop {
                 let is_settled = match race.settle_skipped() {
                     Some(Some(result)) => return result,
@@ -43,7 +44,8 @@ impl Hedge {
                     let expires = judge.expiry(&race.call);
                     let mut attempts = pin!(Attempts::new(race.start_attempt(), expires));
                     let mut alarm = Alarm(None);
-                    let step = poll_fn(|cx| race.poll_group(attempts.as_mut(), &mut alarm, cx)).await;
+                    let step =
+                        poll_fn(|cx| race.poll_group(attempts.as_mut(), &mut alarm, cx)).await;
                     if let Some(result) = race.take(step) {
                         return result;
                     }
@@ -90,12 +92,16 @@ impl<J: Judge<F::Output>, A: FnMut(Moment) -> F, F: Future> Race<'_, J, J::Kept,
         others_run: bool,
     ) -> (Option<Sequel>, ControlFlow<F::Output, F::Output>) {
         let mut sequel = None;
-        let step =
-            self.judge.settle((&mut self.call, self.kept), Mode::Async, outcome, |call, plan, failure| {
+        let step = self.judge.settle(
+            (&mut self.call, self.kept),
+            Mode::Async,
+            outcome,
+            |call, plan, failure| {
                 let (next, wait) = self.group.after_failure(call, plan, failure, others_run);
                 sequel = Some(next);
                 wait
-            });
+            },
+        );
         (sequel, step)
     }
 

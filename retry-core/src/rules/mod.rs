@@ -18,9 +18,9 @@ pub(crate) mod tuned;
 mod watch;
 
 pub(crate) use current::with_rules;
-pub(crate) use select::DEFAULT;
 pub use current::{by_name, policies, policy_names, remove, resolve, set};
 pub(crate) use halt::halted;
+pub(crate) use select::DEFAULT;
 pub(crate) use situation::Situation;
 #[cfg(feature = "manifest")]
 pub use source::Source;

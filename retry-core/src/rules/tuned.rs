@@ -31,7 +31,9 @@ pub(crate) fn rule(
 pub(crate) fn innermost_override(failure: Option<&dyn Classify>) -> Option<NamedPolicy> {
     let subject = failure.map(Situation::new);
     crate::scope::frame::overrides().into_iter().find(|rule| {
-        subject.as_ref().is_none_or(|it| matches!(rule.applicability().truth(it), Truth::Known(true)))
+        subject
+            .as_ref()
+            .is_none_or(|it| matches!(rule.applicability().truth(it), Truth::Known(true)))
     })
 }
 

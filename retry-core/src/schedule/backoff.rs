@@ -66,7 +66,10 @@ impl Backoff {
     ///
     /// The future does not borrow the failure. If it is dropped, as by `select!`, the retry stays
     /// counted.
-    pub fn wait<'a, E: Classify>(&'a mut self, failure: &E) -> impl Future<Output = bool> + use<'a, E> {
+    pub fn wait<'a, E: Classify>(
+        &'a mut self,
+        failure: &E,
+    ) -> impl Future<Output = bool> + use<'a, E> {
         let waiting = self.decide(failure, Mode::Async).map(Call::wait);
         async move {
             let Some(waiting) = waiting else { return false };

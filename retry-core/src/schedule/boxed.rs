@@ -2,18 +2,26 @@
 
 use super::{
     Ending, Fallback, Fits, Recalling, Schedule,
-    erased::{Classifying, ErasedSettings},
     ending::Stop,
+    erased::{Classifying, ErasedSettings},
     fallback::{HasSettings, SettingsOf},
     settings::Settings,
 };
 use crate::{
     Event,
-    drive::{self, Funding, Hooks, Judge, Recall, Report, Retrying, Scheduled, Timing, Unbudgeted, Unreported},
+    drive::{
+        self, Funding, Hooks, Judge, Recall, Report, Retrying, Scheduled, Timing, Unbudgeted,
+        Unreported,
+    },
     engine::{Budget, Description, Expiry},
 };
 use alloc::sync::Arc;
-use core::{fmt::{self, Display}, marker::PhantomData, panic::Location, time::Duration};
+use core::{
+    fmt::{self, Display},
+    marker::PhantomData,
+    panic::Location,
+    time::Duration,
+};
 
 /// A [`Schedule`] for errors of type `E`, with its closures in a box, for keeping
 /// in a struct. It is cheap to clone.
@@ -42,7 +50,10 @@ use core::{fmt::{self, Display}, marker::PhantomData, panic::Location, time::Dur
 /// assert!(files.retries.retry(|| std::fs::metadata(".")).is_ok());
 /// ```
 #[must_use = "a schedule does nothing until `retry` or `retry_async` is called"]
-pub struct BoxedSchedule<E, T: ?Sized = AnyValue, R = Unreported>(Arc<dyn ErasedSettings<T, E> + Send + Sync>, Recalling<R>);
+pub struct BoxedSchedule<E, T: ?Sized = AnyValue, R = Unreported>(
+    Arc<dyn ErasedSettings<T, E> + Send + Sync>,
+    Recalling<R>,
+);
 
 /// Stands for every type of value. It has no size, so no real value is of this type.
 #[derive(Debug)]
@@ -135,7 +146,8 @@ impl<E, T: ?Sized, R: Report> BoxedSchedule<E, T, R> {
         async move {
             #[cfg(feature = "hedge")]
             if let Some(hedge) = this.0.hedge() {
-                return Box::pin(hedge.race(this.judge(line), this.memory(), true, |_| attempt())).await;
+                return Box::pin(hedge.race(this.judge(line), this.memory(), true, |_| attempt()))
+                    .await;
             }
             Retrying::new(this.judge(line), this.memory(), |_| attempt()).await
         }

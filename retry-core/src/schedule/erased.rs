@@ -33,7 +33,8 @@ pub trait ErasedSettings<T: ?Sized, E> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: ?Sized, E, C, H, M, G, B, X> ErasedSettings<T, E> for Classifying<Settings<H, M, G, B, X>, C>
+impl<T: ?Sized, E, C, H, M, G, B, X> ErasedSettings<T, E>
+    for Classifying<Settings<H, M, G, B, X>, C>
 where
     C: Classifier<E>,
     H: Hooks<T, E>,
@@ -102,4 +103,3 @@ where
         self.0.hedging.hedge()
     }
 }
-

@@ -54,7 +54,7 @@ pub(super) type SettingsOf<S> = Settings<
     <S as HasSettings>::Timing,
     <S as HasSettings>::Hedging,
     <S as HasSettings>::Funding,
-<S as HasSettings>::Ending,
+    <S as HasSettings>::Ending,
 >;
 
 impl<H, M, G, B: Funding, X: Ending> HasSettings for Settings<H, M, G, B, X> {
@@ -87,7 +87,10 @@ impl<S: HasSettings, C: Fits, G> Fallback<S, C, G> {
     /// See [`Schedule::retry`](super::Schedule::retry).
     #[inline]
     #[track_caller]
-    pub fn retry<T, E>(&self, attempt: impl FnMut() -> Result<T, E>) -> Result<T, ErrorOf<S::Ending, E>>
+    pub fn retry<T, E>(
+        &self,
+        attempt: impl FnMut() -> Result<T, E>,
+    ) -> Result<T, ErrorOf<S::Ending, E>>
     where
         S: HasSettings<Hooks: Hooks<T, E>, Timing: Timing<T, E> + Blocking>,
         G: Blocking,
@@ -107,7 +110,8 @@ impl<S: HasSettings, C: Fits> Fallback<S, C, Unhedged> {
     ) -> impl Future<Output = Result<T, ErrorOf<S::Ending, E>>> + use<T, E, F, A, S, C>
     where
         F: Future<Output = Result<T, E>>,
-        S: HasSettings<Hooks: Hooks<T, E> + Copyable, Timing: Timing<T, E>, Funding: Copyable>, C: Classifier<E>,
+        S: HasSettings<Hooks: Hooks<T, E> + Copyable, Timing: Timing<T, E>, Funding: Copyable>,
+        C: Classifier<E>,
     {
         self.settings().run_async::<T, E, C, F, A>(attempt)
     }

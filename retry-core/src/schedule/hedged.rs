@@ -1,8 +1,9 @@
 //! Hedging, alone and under a schedule.
 
 use super::{
-    ByClassify, ByClosure, Classifier, Copyable, Ending, ErrorOf, LastAttempt, judge, Fallback, Fallbacks, Fits, Funding, HasSettings, Hooks,
-    OnlyHedge, Schedule, Settings, Timing, Unbudgeted, Until, Untimed, When, WithHedge,
+    ByClassify, ByClosure, Classifier, Copyable, Ending, ErrorOf, Fallback, Fallbacks, Fits,
+    Funding, HasSettings, Hooks, LastAttempt, OnlyHedge, Schedule, Settings, Timing, Unbudgeted,
+    Until, Untimed, When, WithHedge, judge,
 };
 use crate::{Classify, Hedge, Policy};
 use std::{borrow::Borrow, ops::Deref};
@@ -156,7 +157,11 @@ impl<H, C: Fits, M, P: Borrow<Hedge>, B: Funding, X: Ending> Schedule<H, C, M, W
     ) -> impl Future<Output = Result<T, ErrorOf<X, E>>> + use<T, E, F, A, H, C, M, P, B, X>
     where
         F: Future<Output = Result<T, E>>,
-        H: Hooks<T, E> + Copyable, C: Classifier<E>, M: Timing<T, E>, B: Copyable, P: Copyable,
+        H: Hooks<T, E> + Copyable,
+        C: Classifier<E>,
+        M: Timing<T, E>,
+        B: Copyable,
+        P: Copyable,
     {
         self.0.settings().race::<T, E, C, F, A>(attempt)
     }
@@ -174,13 +179,17 @@ impl<S: HasSettings<Hedging = WithHedge<P>>, C: Fits, P: Borrow<Hedge>>
     ) -> impl Future<Output = Result<T, ErrorOf<S::Ending, E>>> + use<T, E, F, A, S, C, P>
     where
         F: Future<Output = Result<T, E>>,
-        S: HasSettings<Hooks: Hooks<T, E> + Copyable, Timing: Timing<T, E>, Funding: Copyable>, C: Classifier<E>, P: Copyable,
+        S: HasSettings<Hooks: Hooks<T, E> + Copyable, Timing: Timing<T, E>, Funding: Copyable>,
+        C: Classifier<E>,
+        P: Copyable,
     {
         self.settings().race::<T, E, C, F, A>(attempt)
     }
 }
 
-impl<H, M, P: Borrow<Hedge> + Clone, B: Funding + Clone, X: Ending> Settings<H, M, WithHedge<P>, B, X> {
+impl<H, M, P: Borrow<Hedge> + Clone, B: Funding + Clone, X: Ending>
+    Settings<H, M, WithHedge<P>, B, X>
+{
     #[inline]
     #[track_caller]
     fn race<T, E, C: Classifier<E>, F, A: FnMut() -> F>(
@@ -198,7 +207,12 @@ impl<H, M, P: Borrow<Hedge> + Clone, B: Funding + Clone, X: Ending> Settings<H, 
     }
 }
 
-impl<'a, S: HasSettings<Hedging = OnlyHedge<'a>, Funding = Unbudgeted, Ending = LastAttempt>, C: Fits> Fallback<S, C, OnlyHedge<'a>> {
+impl<
+    'a,
+    S: HasSettings<Hedging = OnlyHedge<'a>, Funding = Unbudgeted, Ending = LastAttempt>,
+    C: Fits,
+> Fallback<S, C, OnlyHedge<'a>>
+{
     /// See [`Hedge::run`](crate::Hedge::run).
     #[inline]
     #[track_caller]

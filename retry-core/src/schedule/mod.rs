@@ -12,8 +12,9 @@ mod options;
 mod settings;
 
 pub use crate::drive::{
-    AnyError, Funding, HintFrom, Hooks, LogError, Observe, OnEvent, OnRetry, Report, Reported, ResetWhen, Unreported, WaitFrom, Timed, Timing, Unbudgeted, Until,
-    Untimed, When, WithBudget, WithProperties,
+    AnyError, Funding, HintFrom, Hooks, LogError, Observe, OnEvent, OnRetry, Report, Reported,
+    ResetWhen, Timed, Timing, Unbudgeted, Unreported, Until, Untimed, WaitFrom, When, WithBudget,
+    WithProperties,
 };
 pub use backoff::Backoff;
 pub use boxed::{AnyValue, BoxedSchedule, Serves};
@@ -58,9 +59,14 @@ use settings::Settings;
 /// schedule with closures in a struct, make it [`boxed`](Self::boxed).
 #[derive(Clone, Debug)]
 #[must_use = "a schedule does nothing until `retry` or `retry_async` is called"]
-pub struct Schedule<H = (), C = ByClassify, M = Untimed, G = Unhedged, B = Unbudgeted, X = LastAttempt>(
-    Fallbacks<Settings<H, M, G, B, X>, C, G>,
-);
+pub struct Schedule<
+    H = (),
+    C = ByClassify,
+    M = Untimed,
+    G = Unhedged,
+    B = Unbudgeted,
+    X = LastAttempt,
+>(Fallbacks<Settings<H, M, G, B, X>, C, G>);
 
 /// For errors without `Classify`, whose `retry` and `retry_async` are those of a [`Fallback`].
 impl<H, E, M, G, B, X> Deref for Schedule<H, ByClosure<E>, M, G, B, X> {
@@ -195,7 +201,10 @@ impl<H, C: Fits, M, B: Funding, X: Ending> Schedule<H, C, M, Unhedged, B, X> {
     ) -> impl Future<Output = Result<T, ErrorOf<X, E>>> + use<T, E, F, A, H, C, M, B, X>
     where
         F: Future<Output = Result<T, E>>,
-        H: Hooks<T, E> + Copyable, C: Classifier<E>, M: Timing<T, E>, B: Copyable,
+        H: Hooks<T, E> + Copyable,
+        C: Classifier<E>,
+        M: Timing<T, E>,
+        B: Copyable,
     {
         self.0.settings().run_async::<T, E, C, F, A>(attempt)
     }

@@ -1,8 +1,9 @@
 //! The options of a [`Schedule`].
 
 use super::{
-    AnyError, ByClosure, ByOption, Ending, Fallbacks, HintFrom, LogError, Observe, OnEvent, OnRetry,
-    Recalling, Reported, ResetWhen, Schedule, StopSignal, Timed, Until, WaitFrom, When, WithProperties,
+    AnyError, ByClosure, ByOption, Ending, Fallbacks, HintFrom, LogError, Observe, OnEvent,
+    OnRetry, Recalling, Reported, ResetWhen, Schedule, StopSignal, Timed, Until, WaitFrom, When,
+    WithProperties,
 };
 use crate::{Event, Properties, engine::Options};
 use core::{marker::PhantomData, time::Duration};
@@ -79,7 +80,10 @@ impl<H, C, M, G, B, X> Schedule<H, C, M, G, B, X> {
     /// assert_eq!(schedule.retry(|| io::Result::Ok(progress.next().unwrap()))?, 100);
     /// # Ok::<(), io::Error>(())
     /// ```
-    pub fn until<T, F: Fn(&T) -> bool>(self, is_ready: F) -> Schedule<(H, Until<F>), C, M, G, B, X> {
+    pub fn until<T, F: Fn(&T) -> bool>(
+        self,
+        is_ready: F,
+    ) -> Schedule<(H, Until<F>), C, M, G, B, X> {
         self.hook(Until(is_ready))
     }
 
@@ -90,7 +94,10 @@ impl<H, C, M, G, B, X> Schedule<H, C, M, G, B, X> {
     }
 
     /// Starts the policy afresh after a failure for which `made_progress` is true.
-    pub fn reset_when<E, F: Fn(&E) -> bool>(self, made_progress: F) -> Schedule<(H, ResetWhen<F>), C, M, G, B, X> {
+    pub fn reset_when<E, F: Fn(&E) -> bool>(
+        self,
+        made_progress: F,
+    ) -> Schedule<(H, ResetWhen<F>), C, M, G, B, X> {
         self.hook(ResetWhen(made_progress))
     }
 
@@ -171,7 +178,10 @@ impl<H, C, M, G, B, X> Schedule<H, C, M, G, B, X> {
     }
 
     /// [`on_event`](Self::on_event), with the error too.
-    pub fn observe<E, F: Fn(&E, &Event)>(self, observer: F) -> Schedule<(H, Observe<F>), C, M, G, B, X> {
+    pub fn observe<E, F: Fn(&E, &Event)>(
+        self,
+        observer: F,
+    ) -> Schedule<(H, Observe<F>), C, M, G, B, X> {
         self.hook(Observe(observer))
     }
 

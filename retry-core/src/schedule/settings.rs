@@ -148,7 +148,8 @@ impl<H, M, G, B: Funding, X: Ending> Settings<H, M, G, B, X> {
     #[track_caller]
     pub(super) fn owned_judge<T, E, C: Classifier<E>>(
         &self,
-    ) -> impl Judge<Result<T, E>, Kept = X::Memory<T, E, B>, Expiry = M::Expiry> + use<T, E, C, H, M, G, B, X>
+    ) -> impl Judge<Result<T, E>, Kept = X::Memory<T, E, B>, Expiry = M::Expiry>
+    + use<T, E, C, H, M, G, B, X>
     where
         H: Hooks<T, E> + Clone,
         M: Timing<T, E>,

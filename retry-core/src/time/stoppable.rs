@@ -16,7 +16,11 @@ const SLICE: Duration =
 
 /// Blocks for `time`, or until `is_stopped`, and tells whether it was stopped. The clock is told if
 /// this `is_before_retry`.
-pub(crate) fn sleep_unless(time: Duration, is_before_retry: bool, is_stopped: StopCheck<'_>) -> bool {
+pub(crate) fn sleep_unless(
+    time: Duration,
+    is_before_retry: bool,
+    is_stopped: StopCheck<'_>,
+) -> bool {
     #[cfg(all(feature = "std", not(target_family = "wasm")))]
     if super::current::is_platforms() {
         return parked::sleep_unless(time, is_stopped);

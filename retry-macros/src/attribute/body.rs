@@ -1,12 +1,11 @@
 //! Finds the block to wrap, inside what other macros or a returned future have put around it.
 
-use super::function::braces;
-use crate::tokens::{any_token, is_punct, is_word, regroup};
+use crate::tokens::{any_token, braces, is_punct, is_word, regroup, take};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote_spanned};
 use syn::{
     Block, ExprAsync, ExprClosure, ItemFn, Lifetime, Stmt,
-    parse::{Parse, ParseStream, Parser, discouraged::Speculative},
+    parse::{ParseStream, Parser},
 };
 
 /// Gives the tokens that replace a block.
@@ -164,12 +163,4 @@ pub fn returns_to_breaks(body: TokenStream, label: &Lifetime) -> TokenStream {
         Ok(output)
     };
     rewrite.parse2(body.clone()).unwrap_or(body)
-}
-
-/// Takes a `T` from the start of `input`, if there is one.
-fn take<T: Parse + ToTokens>(input: ParseStream<'_>) -> Option<TokenStream> {
-    let ahead = input.fork();
-    let parsed: T = ahead.parse().ok()?;
-    input.advance_to(&ahead);
-    Some(parsed.into_token_stream())
 }

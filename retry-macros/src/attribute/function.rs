@@ -4,9 +4,9 @@
 use super::body::wrap_inside_tokio;
 use crate::{
     errors::Errors,
-    tokens::{is_punct, regroup},
+    tokens::{braces, is_punct, regroup},
 };
-use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use std::mem;
 use syn::{
@@ -96,17 +96,6 @@ fn block_inside_tokio(body: &Group) -> Option<Group> {
     let mut found = None;
     wrap_inside_tokio(body, &mut |block| found.insert(block.clone()).stream());
     found
-}
-
-/// A `{…}`, also as a `$body:block` of `macro_rules!`.
-pub fn braces(token: TokenTree) -> Option<Group> {
-    match token {
-        TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => Some(group),
-        TokenTree::Group(group) if group.delimiter() == Delimiter::None => {
-            braces(group.stream().into_iter().next()?)
-        }
-        _ => None,
-    }
 }
 
 /// `#![…]` must stay first in the function's own block.

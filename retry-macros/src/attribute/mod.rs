@@ -19,9 +19,9 @@ use quote::quote;
 
 pub fn expand(args: TokenStream, item: TokenStream, enabled: &[Feature]) -> TokenStream {
     let mut errors = Errors::default();
-    let keys = Keys::parse(args, &mut errors);
-    keys.check(enabled, &mut errors);
     let function = Function::parse(item.clone(), &mut errors);
+    let keys = Keys::parse(rerun::with_renamed_self(args, function.as_ref()), &mut errors);
+    keys.check(enabled, &mut errors);
     let shape = match &function {
         Some(function) if keys.rerun.is_given() => {
             rerun::check(&keys, function, &mut errors);
@@ -43,6 +43,6 @@ pub fn expand(args: TokenStream, item: TokenStream, enabled: &[Feature]) -> Toke
     function.prologue.extend(golem::connection(&keys.krate()));
     match shape {
         Some(shape) => overriding::expand(&keys, policy, function, &shape),
-        None => rerun::expand(&keys, policy, function),
+        None => rerun::expand(&keys, function),
     }
 }

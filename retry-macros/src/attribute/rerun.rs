@@ -10,13 +10,23 @@ use super::{
 };
 use crate::{
     errors::Errors,
-    keys::{Keys, PolicySource},
-    retry_loop::{self, RetryLoop},
-    tokens::located,
+    keys::Keys,
+    retry_loop::{self, Place, RetryLoop},
+    tokens::{is_word, replace_self},
 };
 use proc_macro2::{Group, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, quote};
 use syn::{FnArg, ReceiverKind, ext::IdentExt};
+
+/// `#[async_trait]` renames `self` in the body, where the keys of `rerun` are evaluated too.
+pub fn with_renamed_self(args: TokenStream, function: Option<&Function>) -> TokenStream {
+    let has_rerun = args.clone().into_iter().any(|token| is_word(&token, "rerun"));
+    let params = function.filter(|_| has_rerun).map(Parameter::all).unwrap_or_default();
+    match params.iter().find(|param| param.name == "__self") {
+        Some(renamed) => replace_self(args, &renamed.name),
+        None => args,
+    }
+}
 
 pub fn check(keys: &Keys, function: &Function, errors: &mut Errors) {
     let (returns, params) = (Returns::of(function), Parameter::all(function));
@@ -28,7 +38,7 @@ pub fn check(keys: &Keys, function: &Function, errors: &mut Errors) {
         );
     }
     if returns.style == ReturnStyle::Blocking {
-        retry_loop::check_blocking(keys, errors);
+        retry_loop::check_blocking(keys, "make the function `async`", errors);
         if let Some(attribute) = &function.track_caller {
             errors.add(
                 attribute,
@@ -57,7 +67,7 @@ pub fn check(keys: &Keys, function: &Function, errors: &mut Errors) {
     }
 }
 
-pub fn expand(keys: &Keys, policy: &PolicySource, mut function: Function) -> TokenStream {
+pub fn expand(keys: &Keys, mut function: Function) -> TokenStream {
     let (Returns { style, output }, params) = (Returns::of(&function), Parameter::all(&function));
     let (is_async, text) = (style != ReturnStyle::Blocking, function.body.to_string());
     let borrows_mutably = is_async && !keys.hedged.is_given();
@@ -75,7 +85,7 @@ pub fn expand(keys: &Keys, policy: &PolicySource, mut function: Function) -> Tok
             if param.passing == Passing::Owned && !keys.cloned.names().contains(&param.name) {
                 before_loop.extend(consumed::check(param, block));
             }
-            if borrows_mutably {
+            if borrows_mutably && !keys.may_hold_borrow_of(&param.name) {
                 let (rebind, borrow) = param.borrow_mutably();
                 before_loop.extend(rebind);
                 before_attempt.extend(borrow);
@@ -85,18 +95,12 @@ pub fn expand(keys: &Keys, policy: &PolicySource, mut function: Function) -> Tok
             for Parameter { name, cfgs, is_mut, .. } in params.iter().filter(|it| it.name == *key) {
                 // Without this borrow, a `mut` that only the clone needs would cause a warning.
                 before_loop.extend(is_mut.then(|| quote!(#cfgs let _ = &mut #name;)));
-                let original = located(&name.to_token_stream(), key.span());
-                let reference = quote_spanned!(key.span()=> &#original);
-                before_attempt.extend(quote! {
-                    #cfgs
-                    #[allow(unused_mut)]
-                    let mut #name = ::core::clone::Clone::clone(#reference);
-                });
+                let clone = retry_loop::cloned(name, key);
+                before_attempt.extend(quote!(#cfgs #clone));
             }
         }
-        let label = function.label();
-        RetryLoop { keys, policy, label, is_async, output, before_loop, before_attempt }
-            .around(block)
+        let place = Place::Function(function.label());
+        RetryLoop { keys, place, is_async, output, before_loop, before_attempt }.around(block)
     });
 
     if borrows_mutably

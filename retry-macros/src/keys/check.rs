@@ -22,6 +22,15 @@ impl Keys {
                 errors.add(second, &message, "keep one of them");
             }
         }
+        if let (Some(name), false) = (&self.or_last.name, self.until.is_given() || self.has_gaps) {
+            let message =
+                "`or_last` returns a value that `until` found not ready, and there is no `until`";
+            errors.add(name, message, "add `until = is_ready`, or remove `or_last`");
+        }
+        if let (Some(name), true) = (&self.before_retry.name, self.hedged.is_given()) {
+            let message = "`before_retry` runs between attempts, and `hedged` lets them overlap";
+            errors.add(name, message, "keep one of them");
+        }
         if let Some(PolicySource::Literal(Quoted { string, tree, faults })) = &self.policy.value {
             let deadline = match self.deadline.value {
                 Some(DurationValue::Literal(deadline)) => Some(deadline),
@@ -32,13 +41,21 @@ impl Keys {
             let unavailable = unavailable_tests(&tree.conditions(), enabled);
             errors.add_inside(string, &[faults, &found, &unavailable]);
         } else if !self.policy.is_given() && !self.has_gaps {
-            self.report_no_policy(errors);
+            match self.is_for_expression && !self.rule.is_given() {
+                true => Feature::Rules.require(
+                    enabled,
+                    &TokenStream::new(),
+                    "`rerun!` without a `policy`",
+                    errors,
+                ),
+                false => self.report_no_policy(errors),
+            }
         }
         if let Some(Quoted { string, tree, faults }) = &self.applies_when.value {
             let found = condition_findings(tree, Context::default());
             errors.add_inside(string, &[faults, &found, &unavailable_tests(&[tree], enabled)]);
         }
-        if !self.rerun.is_given() && errors.is_empty() {
+        if !self.reruns() && errors.is_empty() {
             Feature::Rules.require(
                 enabled,
                 &TokenStream::new(),
@@ -50,7 +67,7 @@ impl Keys {
 
     fn check_scopes(&self, enabled: &[Feature], errors: &mut Errors) {
         for (name, scope) in &self.given {
-            match (scope, self.rerun.is_given()) {
+            match (scope, self.reruns()) {
                 (KeyScope::OverrideOnly(help), true) => {
                     let message = format!("`{name}` is for an override, and `rerun` installs none");
                     errors.add(name, &message, help);
@@ -73,9 +90,9 @@ impl Keys {
             Some(_) => "`rule` needs a `policy` to fall back on",
             None => "`#[retry]` needs a policy",
         };
-        let help = match self.rerun.name {
-            Some(_) => format!("add one, such as `{EXAMPLE_POLICY}`"),
-            None => format!(
+        let help = match self.reruns() {
+            true => format!("add one, such as `{EXAMPLE_POLICY}`"),
+            false => format!(
                 "to run the body again after a failure, write `#[retry({EXAMPLE_POLICY}, rerun)]`"
             ),
         };

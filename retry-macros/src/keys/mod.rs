@@ -1,12 +1,18 @@
-//! The keys of `#[retry(…)]`, as a struct with a typed field for each.
+//! The keys of `#[retry(…)]` and `rerun!`, as a struct with a typed field for each.
 
 mod check;
+mod code;
 mod parse;
 mod values;
 
+pub use code::{Callback, Step, Value};
 pub use values::{DurationValue, PolicySource, Quoted};
 
-use crate::{errors::Errors, features::Feature};
+use crate::{
+    errors::Errors,
+    features::Feature,
+    tokens::{any_token, is_word},
+};
 use KeyScope::{Both, OverrideOnly, RerunOnly, RerunWith};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
@@ -25,6 +31,8 @@ macro_rules! keys {
             given: Vec<(Ident, KeyScope)>,
             /// Some input was not understood, so a key that seems to be missing may not be.
             pub has_gaps: bool,
+            /// They are those of `rerun!`.
+            is_for_expression: bool,
         }
 
         const NAMES: &[&str] = &[$($name),*];
@@ -54,21 +62,30 @@ keys! {
     "priority" priority: TokenStream = priority, OverrideOnly(REMOVE), " = 10";
     "applies_when" applies_when: Quoted<Condition> = condition, OverrideOnly(USE_ONLY_WHEN), r#" = "uri_scheme == https""#;
     "allow_uncovered" allow_uncovered: () = flag, OverrideOnly(REMOVE), "";
-    "when" when: TokenStream = error_test, RerunOnly, " = is_transient";
+    "when" when: Callback = error_test, RerunOnly, " = is_transient";
     "any_error" any_error: () = flag, RerunOnly, "";
-    "properties" properties: TokenStream = function, RerunOnly, " = describe";
-    "hint_from" hint_from: TokenStream = function, RerunOnly, " = retry_after";
-    "until" until: TokenStream = function, RerunOnly, " = is_ready";
+    "properties" properties: Callback = function, RerunOnly, " = describe";
+    "hint_from" hint_from: Callback = function, RerunOnly, " = retry_after";
+    "until" until: Callback = function, RerunOnly, " = is_ready";
     "reset_after" reset_after: DurationValue = nonzero_duration, RerunOnly, r#" = "1m""#;
     "timeout" timeout: DurationValue = nonzero_duration, RerunOnly, r#" = "5s""#;
     "deadline" deadline: DurationValue = duration, RerunOnly, r#" = "30s""#;
     "max_hint" max_hint: DurationValue = duration, RerunOnly, r#" = "5m""#;
     "ignore_hints" ignore_hints: () = flag, RerunOnly, "";
     "independent" independent: () = flag, RerunOnly, "";
-    "budget" budget: TokenStream = path, RerunWith(Feature::Std), " = BUDGET";
-    "hedged" hedged: TokenStream = path, RerunWith(Feature::Hedge), " = HEDGE";
-    "on_retry" on_retry: TokenStream = function, RerunOnly, " = log_retry";
-    "on_event" on_event: TokenStream = function, RerunOnly, " = log_event";
+    "budget" budget: Value = value, RerunWith(Feature::Std), " = BUDGET";
+    "hedged" hedged: Value = value, RerunWith(Feature::Hedge), " = HEDGE";
+    "on_retry" on_retry: Callback = function, RerunOnly, " = log_retry";
+    "on_event" on_event: Callback = function, RerunOnly, " = log_event";
+    "observe" observe: Callback = function, RerunOnly, " = |error, event| log(error, event)";
+    "log_error" log_error: () = flag, RerunOnly, "";
+    "attempt" attempt: Ident = variable, RerunOnly, " = n";
+    "report" report: () = flag, RerunOnly, "";
+    "or_last" or_last: () = flag, RerunOnly, "";
+    "reset_when" reset_when: Callback = function, RerunOnly, " = made_progress";
+    "wait_from" wait_from: Callback = function, RerunOnly, " = |error, planned| Some(planned)";
+    "before_retry" before_retry: Step = step, RerunOnly, " = self.refresh().await";
+    "stop_on" stop_on: Value = value, RerunOnly, " = &token";
     "clone" cloned: Vec<Ident> = names, RerunOnly, "(request)";
     "keep" kept: Vec<Ident> = names, RerunOnly, "(cursor)";
     "rule" rule: LitStr = rule_name, RerunWith(Feature::Rules), r#" = "api""#;
@@ -116,6 +133,27 @@ impl Key<Vec<Ident>> {
 }
 
 impl Keys {
+    /// Whether the user's code runs again after a failure.
+    fn reruns(&self) -> bool {
+        self.rerun.is_given() || self.is_for_expression
+    }
+
+    /// The keys that take a function or a closure.
+    pub fn callbacks(&self) -> impl Iterator<Item = (&Ident, &Callback)> {
+        let Self { when, properties, hint_from, reset_when, wait_from, until, .. } = self;
+        let observers = [&self.on_retry, &self.on_event, &self.observe];
+        let all = [when, properties, hint_from, reset_when, wait_from, until].into_iter();
+        all.chain(observers).filter_map(|key| key.name.as_ref().zip(key.value.as_ref()))
+    }
+
+    /// Whether a value that lasts for the whole call mentions this variable.
+    pub fn may_hold_borrow_of(&self, name: &Ident) -> bool {
+        let values = [&self.stop_on, &self.budget].into_iter().filter_map(|key| key.value.as_ref());
+        let callbacks = self.callbacks().filter_map(|(_, callback)| callback.made_once());
+        let mut lasting = values.map(|value| &value.code).chain(callbacks);
+        lasting.any(|code| any_token(code.clone(), &|token| is_word(token, &name.to_string())))
+    }
+
     /// The path of the library.
     pub fn krate(&self) -> TokenStream {
         self.crate_path.value.clone().unwrap_or_else(|| quote!(::semantic_retry))

@@ -1,7 +1,7 @@
 //! Splits the list of keys. After a mistake it goes on at the next comma, to report the rest too.
 
 use super::{EXAMPLE_POLICY, Keys, NAMES};
-use crate::errors::Errors;
+use crate::{errors::Errors, tokens::is_punct};
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use semantic_retry_core::syntax::{nearest, suggest};
 use syn::{
@@ -22,25 +22,52 @@ pub enum Written {
 }
 
 impl Keys {
+    /// Reads the attribute's arguments.
     pub fn parse(args: TokenStream, errors: &mut Errors) -> Self {
         let mut keys = Self::default();
+        keys.parse_list(args, errors);
+        keys
+    }
+
+    /// Reads the input of `rerun!`, and gives the expression after its keys.
+    pub fn parse_before_expression(
+        krate: TokenStream,
+        input: TokenStream,
+        errors: &mut Errors,
+    ) -> (Self, TokenStream) {
+        let mut keys = Self { is_for_expression: true, ..Self::default() };
+        let mut expression = keys.parse_list(input, errors);
+        expression.pop_if(|last| is_punct(last, ','));
+        keys.crate_path.value.get_or_insert(krate);
+        (keys, expression.into_iter().collect())
+    }
+
+    /// Gives what is left after the keys.
+    fn parse_list(&mut self, list: TokenStream, errors: &mut Errors) -> Vec<TokenTree> {
         let parse_all = |input: ParseStream<'_>| {
-            while !input.is_empty() {
-                if let Err(error) = keys.parse_one(input, errors) {
+            while !input.is_empty() && (!self.is_for_expression || starts_key(input)) {
+                if let Err(error) = self.parse_one(input, errors) {
                     errors.push(error);
-                    keys.has_gaps = true;
+                    self.has_gaps = true;
                     while !ends_key(input) {
                         input.parse::<TokenTree>()?;
                     }
                 }
                 input.parse::<Option<Token![,]>>()?;
             }
-            Ok(())
+            let is_followed = |rest: ParseStream<'_>| {
+                rest.parse::<Expr>().is_ok()
+                    && rest.parse::<Token![,]>().is_ok()
+                    && !rest.is_empty()
+            };
+            if is_followed(&input.fork()) {
+                self.has_gaps = true;
+                return Err(input.error(format!("expected a key\nhelp: {KEYS_GO_FIRST}")));
+            }
+            input.parse::<TokenStream>()
         };
-        if let Err(error) = parse_all.parse2(args) {
-            errors.push(error);
-        }
-        keys
+        let rest = parse_all.parse2(list).map_err(|error| errors.push(error));
+        rest.unwrap_or_default().into_iter().collect()
     }
 
     fn parse_one(&mut self, input: ParseStream<'_>, errors: &mut Errors) -> syn::Result<()> {
@@ -61,6 +88,22 @@ impl Keys {
         }
         if ends_key(input) { Ok(()) } else { Err(input.error("expected `,` between keys")) }
     }
+}
+
+const KEYS_GO_FIRST: &str = "the keys come first, as in `policy = \"…\"`, and one expression last";
+
+/// Whether a key comes next, and not the expression of `rerun!`. A flag or a `clone(…)` is told from
+/// a variable or a call by the comma after it.
+fn starts_key(input: ParseStream<'_>) -> bool {
+    let ahead = input.fork();
+    let Ok(name) = Ident::parse_any(&ahead) else { return false };
+    if ahead.peek(Token![=]) {
+        return !ahead.peek(Token![==]);
+    }
+    if ahead.peek(token::Paren) && NAMES.iter().any(|known| name == known) {
+        let _ = ahead.parse::<TokenTree>();
+    }
+    ahead.parse::<Token![,]>().is_ok() && !ahead.is_empty()
 }
 
 fn ends_key(input: ParseStream<'_>) -> bool {

@@ -1,6 +1,6 @@
 //! The kinds of value that a key can take, and a reader for each.
 
-use super::parse::Written;
+use super::{Callback, Step, Value, parse::Written};
 use crate::errors::Errors;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote_spanned};
@@ -35,8 +35,13 @@ impl PolicySource {
 
 pub enum DurationValue {
     Literal(Duration),
+    /// The path of a `const` or a `static`.
     Constant(TokenStream),
+    /// Any other expression, which is evaluated once in each call.
+    Computed(TokenStream),
 }
+
+const UNQUOTED: &str = "write it without quotes";
 
 /// One key that is being read. Each reader returns `None` only after it has reported an error.
 pub struct KeyInput<'a> {
@@ -54,20 +59,45 @@ impl KeyInput<'_> {
         let Written::Names(names) = written else {
             return self.misshapen("the names of arguments, in brackets");
         };
-        Some(names)
+        // Under `#[async_trait]` each `self` in the keys has been renamed, for the sake of the code.
+        let written =
+            |name: Ident| if name == "__self" { Ident::new("self", name.span()) } else { name };
+        Some(names.into_iter().map(written).collect())
     }
 
     pub fn path(&mut self, written: Written) -> Option<TokenStream> {
-        self.code(written, "a path", "write it without quotes")
+        self.code(written, "a path", UNQUOTED).map(ToTokens::into_token_stream)
     }
 
-    pub fn function(&mut self, written: Written) -> Option<TokenStream> {
-        self.code(written, "a function or a closure", "write it without quotes")
+    pub fn value(&mut self, written: Written) -> Option<Value> {
+        let help = format!("write `{}{}`", self.name, self.example);
+        self.code(written, "an expression that is not a literal", &help).map(|it| Value::new(&it))
     }
 
-    pub fn error_test(&mut self, written: Written) -> Option<TokenStream> {
+    pub fn function(&mut self, written: Written) -> Option<Callback> {
+        self.code(written, "a function or a closure", UNQUOTED).map(Callback::new)
+    }
+
+    pub fn error_test(&mut self, written: Written) -> Option<Callback> {
         let help = "write it without quotes; to test properties, use `.only_when(…)` in the policy";
-        self.code(written, "a function or a closure", help)
+        self.code(written, "a function or a closure", help).map(Callback::new)
+    }
+
+    pub fn step(&mut self, written: Written) -> Option<Step> {
+        let code = self.code(written, "the code to run", UNQUOTED)?;
+        let help = "write `|error| …`, or only the code";
+        Step::new(code.clone()).or_else(|| self.refuse(&code, "one argument at most", help))
+    }
+
+    pub fn variable(&mut self, written: Written) -> Option<Ident> {
+        match self.expr(written)? {
+            Expr::Path(path) if path.path.get_ident().is_some() => path.path.get_ident().cloned(),
+            other => {
+                let help = "write `attempt = n`, and use `n` in the body; a limit is a word of the \
+                    policy: `.max_retries(5)`";
+                self.refuse(&other, "a name for the attempt's number", help)
+            }
+        }
     }
 
     pub fn rule_name(&mut self, written: Written) -> Option<LitStr> {
@@ -141,15 +171,16 @@ impl KeyInput<'_> {
                 let help = format!("write `{} = \"{}{unit}\"`", self.name, lit.to_token_stream());
                 self.refuse(lit, "a duration in quotes, with its unit", &help)
             }
-            constant => Some(DurationValue::Constant(constant.to_token_stream())),
+            path if names_constant(path) => Some(DurationValue::Constant(path.to_token_stream())),
+            value => Some(DurationValue::Computed(value.to_token_stream())),
         }
     }
 
     /// Any expression but a literal.
-    fn code(&mut self, written: Written, takes: &str, help: &str) -> Option<TokenStream> {
+    fn code(&mut self, written: Written, takes: &str, help: &str) -> Option<Expr> {
         match self.expr(written)? {
             Expr::Lit(literal) => self.refuse(&literal, takes, help),
-            code => Some(code.into_token_stream()),
+            code => Some(code),
         }
     }
 

@@ -1,0 +1,87 @@
+//! `rerun!`: the attribute's loop, around one expression.
+
+use crate::{
+    errors::Errors,
+    features::Feature,
+    golem,
+    keys::Keys,
+    retry_loop::{self, Place, RetryLoop},
+    tokens::{braces, is_punct, is_word, take},
+};
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use quote::quote;
+use syn::{
+    ExprAsync, ExprClosure, ItemFn, Token,
+    parse::{ParseStream, Parser},
+    spanned::Spanned,
+};
+
+pub fn expand(input: TokenStream, enabled: &[Feature]) -> TokenStream {
+    let mut tokens = input.into_iter();
+    let krate: TokenStream = tokens.by_ref().take_while(|token| !is_punct(token, ';')).collect();
+
+    let mut errors = Errors::default();
+    let (keys, expression) = Keys::parse_before_expression(krate, tokens.collect(), &mut errors);
+    keys.check(enabled, &mut errors);
+    let step = keys.before_retry.value.as_ref();
+    let is_async = awaits(expression.clone()) || step.is_some_and(|step| awaits(step.code.clone()));
+    if expression.is_empty() && !keys.has_gaps {
+        let help = "put it last: `rerun!(policy = \"…\", connect(address))`";
+        errors.add(&expression, "`rerun!` needs an expression to run", help);
+    } else if !is_async && !keys.has_gaps {
+        retry_loop::check_blocking(&keys, "end the expression with `.await`", &mut errors);
+    }
+    if !errors.is_empty() {
+        // The expression stays, so that it has its type and editors can still complete.
+        let errors = errors.into_tokens();
+        return if keys.has_gaps { quote!({ #errors }) } else { quote!({ #errors #expression }) };
+    }
+
+    let statements = RetryLoop {
+        keys: &keys,
+        place: Place::Expression(expression.span()),
+        is_async,
+        output: None,
+        before_loop: keys.kept.names().iter().map(|name| quote!(let _ = &mut #name;)).collect(),
+        before_attempt: keys.cloned.names().iter().map(|it| retry_loop::cloned(it, it)).collect(),
+    }
+    .around(&as_block(expression));
+    let connection = golem::connection(&keys.krate());
+    quote!({ #connection #statements })
+}
+
+fn as_block(expression: TokenStream) -> Group {
+    let mut tokens = expression.clone().into_iter();
+    let written = tokens.next().filter(|_| tokens.next().is_none()).and_then(braces);
+    written.unwrap_or_else(|| Group::new(Delimiter::Brace, expression))
+}
+
+/// Whether `code` awaits, other than inside an async block, closure or function of its own.
+fn awaits(code: TokenStream) -> bool {
+    let own_tokens = |input: ParseStream<'_>| {
+        let mut own = Vec::new();
+        while !input.is_empty() {
+            let is_nested = input.peek(Token![async])
+                && (take::<ExprAsync>(input).or_else(|| take::<ExprClosure>(input)))
+                    .or_else(|| take::<ItemFn>(input))
+                    .is_some();
+            if !is_nested {
+                own.push(input.parse()?);
+            }
+        }
+        Ok(own)
+    };
+    let own: Vec<TokenTree> = own_tokens.parse2(code).unwrap_or_default();
+    (0..own.len()).any(|end| match &own[..=end] {
+        [.., TokenTree::Group(group)] => awaits(group.stream()),
+        // These macros hide their `.await`. crossbeam's `select!` blocks, so that needs its path.
+        [before @ .., name, bang] if is_punct(bang, '!') => {
+            let is_async_crate = |it: &TokenTree| is_word(it, "tokio") || is_word(it, "futures");
+            is_word(name, "join")
+                || is_word(name, "try_join")
+                || is_word(name, "select") && before.iter().nth_back(2).is_some_and(is_async_crate)
+        }
+        [.., last] => is_word(last, "await"),
+        [] => false,
+    })
+}

@@ -1,0 +1,79 @@
+//! The keys that become methods of the library's `Outcome`.
+
+use crate::{
+    keys::{Callback, Keys, PolicySource},
+    literal,
+    tail::without_impl_trait,
+    tokens::{local, located},
+};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote};
+use semantic_retry_core::syntax::ast::ConditionKind;
+use syn::{Type, spanned::Spanned};
+
+pub struct Hooks {
+    /// The statements that make each closure which may have state.
+    pub setup: TokenStream,
+    /// The method calls that pick how the error is classified.
+    pub classify: TokenStream,
+    /// `.key(value)` for each key.
+    pub calls: TokenStream,
+}
+
+impl Hooks {
+    /// Errors about `result`, the type of an attempt's result, point at `place`.
+    pub fn new(keys: &Keys, result: Option<&Type>, place: Span) -> Self {
+        let (mut setup, mut calls) = (TokenStream::new(), TokenStream::new());
+        let result = result.map_or(quote!(_), |ty| without_impl_trait(ty.to_token_stream()));
+        for (name, callback) in keys.callbacks() {
+            let (method, kept) = (method(keys, name), local(&format!("__{name}")));
+            let value = match callback {
+                // A hedged call takes its closures once.
+                _ if keys.hedged.is_given() => callback.written().clone(),
+                Callback::Stateless { borrowing, .. } => borrowing.clone(),
+                Callback::Stateful(code) | Callback::Block(code) => {
+                    let typed = quote!(__retry::Declared::<#result, _, _>::#method(#code));
+                    let made = if matches!(callback, Callback::Block(_)) { &typed } else { code };
+                    setup.extend(quote!(let mut #kept = #made;));
+                    located(&quote!(&mut #kept), code.span())
+                }
+            };
+            calls.extend(quote!(.#method(#value)));
+        }
+        for flag in [&keys.any_error.name, &keys.log_error.name].into_iter().flatten() {
+            calls.extend(quote!(.#flag()));
+        }
+        calls.extend(keys.rule.value.as_ref().map(|name| quote!(.rule(#name))));
+        calls.extend((!keys.policy.is_given()).then(|| quote!(.follow_override())));
+
+        let need = classification(keys);
+        Self {
+            setup,
+            classify: located(&quote!(.classifier::<__retry::#need>().view()), place),
+            calls,
+        }
+    }
+}
+
+/// Under `or_last`, a value that is not ready needs an error only if a closure is to be shown one.
+fn method(keys: &Keys, key: &Ident) -> Ident {
+    let shows_error = keys.on_retry.is_given() || keys.observe.is_given();
+    match key == "until" && keys.or_last.is_given() && !shows_error {
+        true => Ident::new("until_or_last", key.span()),
+        false => key.clone(),
+    }
+}
+
+/// A type that tells the library whether the error has to implement `Classify`.
+fn classification(keys: &Keys) -> TokenStream {
+    if keys.when.is_given() || keys.any_error.is_given() || keys.properties.is_given() {
+        return quote!(Described);
+    }
+    let Some(PolicySource::Literal(policy)) = &keys.policy.value else {
+        return quote!(Tested<false>);
+    };
+    let tests = literal::parts(&policy.tree.conditions())
+        .iter()
+        .any(|part| matches!(part.kind, ConditionKind::Test(..) | ConditionKind::Transient));
+    if tests { quote!(Tested<true>) } else { quote!(Untested) }
+}

@@ -1,0 +1,269 @@
+//! The keys that change how a call ends: `report`, `or_last`, `stop_on` and `before_retry`.
+
+use crate::{
+    awaited,
+    failures::{Calls, Failure, ms, secs},
+    timed,
+};
+use semantic_retry::{
+    Budget, Classify, GaveUp, Hedge, Reason, StopToken, rerun, retry, testing::VirtualClock,
+};
+use std::{
+    error::Error,
+    future::{pending, ready},
+    io, thread,
+};
+
+fn summary<E: Clone>(gave_up: &GaveUp<E>) -> (E, u32, u128, Reason) {
+    let (error, reason) = (gave_up.error().clone(), gave_up.reason().clone());
+    (error, gave_up.attempts(), gave_up.elapsed().as_millis(), reason)
+}
+
+#[test]
+fn a_report_has_the_error_the_attempts_the_time_and_the_reason() {
+    #[retry(policy = "periodic(1s).only_when(transient).max_retries(2)", rerun, report)]
+    fn fail(error: &Failure) -> Result<impl Copy + use<>, GaveUp<Failure>> {
+        Err(error.clone())?;
+        Ok(())
+    }
+    let report = |error| summary(&timed(|| fail(&error)).0.err().unwrap());
+    assert_eq!(report(Failure::Flaky), (Failure::Flaky, 3, 2000, Reason::Exhausted));
+    assert_eq!(report(Failure::Denied), (Failure::Denied, 1, 0, Reason::Filtered));
+    assert_eq!(report(Failure::Fatal), (Failure::Fatal, 1, 0, Reason::Permanent));
+    assert_eq!(
+        timed(|| fail(&Failure::Flaky)).0.err().unwrap().to_string(),
+        "gave up after 3 attempts in 2.0s (the retries are used up): Flaky"
+    );
+}
+
+#[test]
+fn after_a_deadline_a_report_still_has_the_last_real_failure() {
+    #[retry(policy = "periodic(1s).max_retries(1)", rerun, report, attempt = n, deadline = "5s")]
+    async fn hang_after(failures: u32) -> Result<(), GaveUp<Failure>> {
+        if n > failures { pending().await } else { Err(Failure::Status(503)) }
+    }
+    let report = |failures| summary(&awaited(hang_after(failures)).0.unwrap_err());
+    assert_eq!(report(1), (Failure::Status(503), 2, 5000, Reason::Deadline));
+    assert_eq!(report(0), (Failure::Slow, 1, 5000, Reason::Deadline));
+
+    let hedge = Hedge::after(secs(1));
+    let (outcome, _) = awaited(async {
+        rerun!(
+            policy = "never().and_then(immediate())",
+            hedged = hedge,
+            report,
+            attempt = n,
+            deadline = "5s",
+            { if n == 2 { Err::<(), _>(Failure::Flaky) } else { pending().await } }
+        )
+    });
+    let (error, _, _, reason) = summary(&outcome.unwrap_err());
+    assert_eq!((error, reason), (Failure::Flaky, Reason::Deadline));
+}
+
+#[test]
+fn a_report_goes_into_anyhow_with_all_that_its_failure_says() {
+    #[derive(Debug, thiserror::Error)]
+    #[error("plain")]
+    struct Plain(#[source] Failure);
+
+    fn check<E: std::fmt::Debug + std::fmt::Display + Send + Sync + 'static>(
+        outcome: Result<(), GaveUp<E>>,
+    ) {
+        let error = anyhow::Error::from(outcome.unwrap_err());
+        assert!(error.is_permanent(), "{error:?}");
+        assert_eq!(error.root_cause().downcast_ref(), Some(&Failure::Fatal));
+    }
+    check(rerun!(report, Err(Failure::Fatal)));
+    check(rerun!(report, any_error, Err(Plain(Failure::Fatal))));
+    check(rerun!(report, Err(anyhow::Error::from(Failure::Fatal).context("paying"))));
+    check(rerun!(report, Err(Box::<dyn Error + Send + Sync>::from(Failure::Fatal))));
+    assert!(
+        rerun!(policy = "never()", report, Err::<(), _>("text")).unwrap_err().source().is_none()
+    );
+}
+
+#[test]
+fn or_last_gives_the_last_value_and_asks_nothing_of_the_error() {
+    #[derive(Debug, PartialEq)]
+    struct Foreign;
+
+    let poll = |script: &[Result<u32, ()>]| {
+        let mut script = script.iter().map(|it| it.map_err(|()| Foreign));
+        rerun!(
+            policy = "immediate().max_retries(2)",
+            until = |n| *n >= 100,
+            or_last,
+            script.next().unwrap()
+        )
+    };
+    assert_eq!(poll(&[Ok(1), Err(()), Ok(3)]), Ok(3));
+    assert_eq!(poll(&[Ok(1), Ok(100)]), Ok(100));
+    assert_eq!(poll(&[Ok(1), Ok(2), Err(())]), Err(Foreign));
+}
+
+#[test]
+fn or_last_survives_a_deadline_and_shows_observers_each_poll() {
+    let mut seen = vec![];
+    let (outcome, _) = awaited(async {
+        rerun!(
+            policy = "periodic(1s)",
+            deadline = "10s",
+            attempt = n,
+            until = |_| false,
+            or_last,
+            observe = |error, _| seen.push(Failure::clone(error)),
+            if n < 3 { Ok::<_, Failure>(n) } else { pending().await }
+        )
+    });
+    assert_eq!((outcome, seen), (Ok(2), vec![Failure::Pending, Failure::Pending, Failure::Slow]));
+}
+
+#[test]
+fn a_future_ends_a_wait_and_each_closure_sees_the_failure_once() {
+    let (clock, mut judged, mut events) = (VirtualClock::new(), 0, vec![]);
+    let outcome = futures_lite::future::block_on(clock.run_async(async {
+        rerun!(
+            policy = "periodic(1m).forever()",
+            stop_on = clock.sleep(secs(90)),
+            report,
+            attempt = n,
+            when = |_| {
+                judged += 1;
+                true
+            },
+            on_event = |event| events.push((event.attempt(), event.reason().cloned())),
+            ready(Err::<(), _>(n)).await
+        )
+    }));
+    assert_eq!((summary(&outcome.unwrap_err()), judged), ((2, 2, 90_000, Reason::Stopped), 2));
+    assert_eq!(events, [(1, None), (2, None), (2, Some(Reason::Stopped))]);
+}
+
+#[test]
+fn a_stop_leaves_the_running_attempt_to_finish_and_keeps_the_last_value() {
+    #[retry(policy = "periodic(1s).forever()", rerun, stop_on = &token, attempt = n, until = |_| false, or_last)]
+    async fn poll(token: StopToken) -> Result<u32, Failure> {
+        if n == 3 {
+            token.stop();
+        }
+        Ok(n)
+    }
+    assert_eq!(awaited(poll(StopToken::new())), (Ok(3), vec![1000, 1000]));
+}
+
+#[test]
+fn a_token_wakes_a_blocking_wait_on_the_real_clock() {
+    let (token, (failed, has_failed)) = (StopToken::new(), std::sync::mpsc::channel());
+    thread::scope(|threads| {
+        let call = threads.spawn(|| {
+            rerun!(
+                policy = "periodic(1h).forever()",
+                stop_on = &token,
+                on_retry = |(), _| failed.send(()).unwrap(),
+                Err::<(), ()>(())
+            )
+        });
+        has_failed.recv().unwrap();
+        token.stop();
+        assert_eq!(call.join().unwrap(), Err(()));
+    });
+}
+
+#[test]
+fn a_blocking_wait_that_is_not_stopped_lasts_as_long_as_it_should() {
+    let (clock, token, calls) = (VirtualClock::new(), StopToken::new(), Calls::new());
+    let outcome = clock.run(|| {
+        rerun!(policy = "exponential(1d).max_retries(2)", stop_on = token, calls.succeed_at(3))
+    });
+    assert_eq!((outcome, clock.elapsed(), clock.sleeps().len()), (Ok(3), secs(3 * 86_400), 2));
+}
+
+struct Session {
+    token: u32,
+    refreshes_left: u32,
+}
+
+impl Session {
+    async fn refresh(&mut self) -> io::Result<()> {
+        self.refreshes_left = self.refreshes_left.checked_sub(1).ok_or(io::ErrorKind::TimedOut)?;
+        self.token += 1;
+        Ok(())
+    }
+
+    #[retry(policy = "periodic(1s).max_retries(5)", rerun, report, before_retry = self.refresh().await)]
+    async fn call(&mut self) -> Result<u32, GaveUp<anyhow::Error>> {
+        anyhow::ensure!(self.token == 2, "stale token");
+        Ok(self.token)
+    }
+}
+
+#[test]
+fn before_retry_borrows_self_after_each_wait_and_its_error_ends_the_call() {
+    let (outcome, waits) = awaited(Session { token: 0, refreshes_left: 2 }.call());
+    assert_eq!((outcome.unwrap(), waits), (2, vec![1000, 1000]));
+
+    let gave_up = awaited(Session { token: 0, refreshes_left: 1 }.call()).0.unwrap_err();
+    assert_eq!((gave_up.attempts(), gave_up.reason()), (2, &Reason::BeforeRetry));
+    assert!(gave_up.error().is::<io::Error>());
+}
+
+#[test]
+fn before_retry_may_read_the_error_and_take_any_shape() {
+    let (mut script, mut log) = ([Failure::Denied, Failure::Flaky].into_iter(), vec![]);
+    let outcome = rerun!(
+        policy = "immediate().max_retries(2)",
+        before_retry = |error| if *error == Failure::Denied {
+            log.push("refresh")
+        },
+        script.next().map_or(Ok(()), Err)
+    );
+    assert_eq!((outcome, log), (Ok(()), vec!["refresh"]));
+
+    let calls = Calls::new();
+    let (outcome, _) = awaited(async {
+        rerun!(
+            policy = "immediate().max_retries(9)",
+            before_retry = || async {
+                ready(Some(()).filter(|()| calls.next() < 3).ok_or(Failure::Refused)).await?;
+                Ok(())
+            },
+            Err::<(), _>(Failure::Flaky)
+        )
+    });
+    assert_eq!((outcome, calls.take()), (Err(Failure::Refused), 3));
+}
+
+#[test]
+fn the_deadline_cancels_before_retry_too() {
+    let (outcome, _) = awaited(async {
+        rerun!(
+            policy = "periodic(1s)",
+            deadline = "3s",
+            report,
+            before_retry = pending::<()>().await,
+            Err::<(), _>(Failure::Flaky)
+        )
+    });
+    assert_eq!(summary(&outcome.unwrap_err()), (Failure::Flaky, 1, 3000, Reason::Deadline));
+}
+
+#[test]
+fn before_retry_runs_only_for_the_retries_that_a_budget_lets_go() {
+    let (budget, calls, mut steps, mut skips) = (Budget::adaptive(), Calls::new(), 0, 0);
+    timed(|| {
+        for _ in 0..500 {
+            let outcome = rerun!(
+                policy = "periodic(1ms).max_retries(2)",
+                budget = budget,
+                max_hint = ms(1),
+                before_retry = steps += 1,
+                on_event = |event| skips += u32::from(event.follows_skip()),
+                calls.fail(Failure::Flaky)
+            );
+            assert_eq!(outcome, Err(Failure::Flaky));
+        }
+    });
+    assert!(skips > 0);
+    assert_eq!(steps, calls.take() - 500);
+}
