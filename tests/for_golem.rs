@@ -5,6 +5,7 @@ use semantic_retry::{NamedPolicy, Policy, Predicate, Prop, Properties, Registry}
 use semantic_retry_core::{
     for_golem::{Need, Refusal, mend},
     model::{Check, Junction, Modifier, PolicyNode, PredicateNode},
+    syntax::Word,
 };
 use std::time::Duration;
 use test_support::generate::Generator;
@@ -53,6 +54,9 @@ fn as_golem_steps(policy: &Policy, failure: &Properties) -> Policy {
         PolicyNode::Combined(left, how, right) => {
             return as_golem_steps(left, failure).combine(*how, as_golem_steps(right, failure));
         }
+        PolicyNode::Linear(..) | PolicyNode::Waits(_) | PolicyNode::Decorrelated(..) => {
+            panic!("Golem has no `{policy}`")
+        }
         _ => return policy.clone(),
     };
     let time = Duration::from_nanos;
@@ -70,6 +74,7 @@ fn as_golem_steps(policy: &Policy, failure: &Properties) -> Policy {
         Modifier::AddDelay(delay) => inner.add_delay(time(delay)),
         Modifier::Jitter(fraction) => inner.with_jitter(fraction),
         Modifier::FullJitter => inner.with_full_jitter(),
+        ref ours => panic!("Golem has no `{ours}`"),
     }
 }
 
@@ -124,7 +129,7 @@ fn mended(rule: &NamedPolicy) -> Result<NamedPolicy, Refusal> {
 fn guards_keep_the_meaning_of_conditions_and_filters() {
     let (mut compared, mut differ_unmended) = (0, 0);
     for seed in 0..3000 {
-        let mut generator = Generator::everyday(seed);
+        let mut generator = Generator::everyday(seed).in_golems_words();
         let [first, second] = [0, 1].map(|_| generator.policy(1).only_when(generator.predicate(2)));
         let policy = match seed % 4 {
             0 => first,
@@ -161,7 +166,7 @@ fn guards_keep_the_meaning_of_conditions_and_filters() {
 fn no_rule_resends_a_success() {
     let mut narrowed = 0;
     for seed in 0..1000 {
-        let mut generator = Generator::everyday(seed);
+        let mut generator = Generator::everyday(seed).in_golems_words();
         let status = generator.test_of(Prop::STATUS_CODE).or(Prop::STATUS_CODE.eq(503));
         let status = if seed % 3 == 0 { !status } else { status };
         let (other, policy) = (generator.predicate(1), Policy::immediate().max_retries(1));
@@ -183,7 +188,7 @@ fn no_rule_resends_a_success() {
 fn the_waits_on_golem_end_within_the_limit() {
     let (limit, mut exact) = (Duration::from_secs(20), 0);
     for seed in 0..1500 {
-        let mut generator = Generator::everyday(seed);
+        let mut generator = Generator::everyday(seed).in_golems_words();
         let inner = generator.policy(3);
         let mut is_plain = !inner.is_timed();
         inner.visit_filters(&mut |_| is_plain = false);
@@ -265,5 +270,66 @@ fn the_sides_of_a_union_get_a_count_each() {
     for (status, retries) in [(429, 3), (503, 600)] {
         let failure = Properties::new().with("status-code", status);
         assert_eq!(as_golem_steps(mended.rule.strategy(), &failure).delays().count(), retries);
+    }
+}
+
+#[test]
+fn a_reworded_policy_gives_the_same_waits() {
+    let (mut reworded, mut refused) = (0, 0);
+    for seed in 0..6000 {
+        let mut generator = Generator::everyday(seed);
+        let policy = generator.policy(seed as u32 % 4).max_retries(8);
+        let written = rule(&Predicate::always(), policy);
+        if written.strategy().is_timed() {
+            continue;
+        }
+        let sent = match mended(&written) {
+            Err(Refusal::NoSuchWord(_)) => {
+                refused += 1;
+                continue;
+            }
+            sent => sent.unwrap(),
+        };
+        reworded += usize::from(mend(&written).unwrap().needs.contains(&Need::Words));
+        for failure in (0..4).map(|_| failure(&mut generator)) {
+            if is_well_typed(&written, &failure) {
+                let expected = waits_here(written.strategy(), &failure);
+                assert_eq!(waits_on_golem(&sent, &failure), expected, "{written} {failure:?}");
+            }
+        }
+    }
+    assert!(reworded > 500 && refused > 500, "{reworded} {refused}");
+}
+
+#[test]
+fn our_words_become_golems_where_that_is_exact() {
+    for (ours, golems) in [
+        ("waits([1s, 5s])", "periodic(1s).max_retries(1).and_then(periodic(5s).max_retries(1))"),
+        ("linear(1s, 0s)", "periodic(1s)"),
+        ("exponential(1s).max_total_delay(10s)", "exponential(1s).max_retries(3)"),
+        ("periodic(2s).add_jitter(500ms)", "periodic(2s).with_jitter(25%)"),
+        (
+            "exponential(100ms).max_delay(5s).with_jitter_between(80%, 120%)",
+            "exponential(80ms).max_delay(4s).with_jitter(50%)",
+        ),
+        (
+            "periodic(1s).except_when(verb == POST)",
+            "periodic(1s).only_when(!(exists(verb) && verb == POST))",
+        ),
+    ] {
+        assert_eq!(mended_policy(ours), Ok(golems.parse().unwrap()));
+    }
+    for (ours, word) in [
+        ("linear(1s, 1s).max_retries(101)", Word::Linear),
+        ("decorrelated(1s, 5s)", Word::Decorrelated),
+        ("periodic(1s).with_jitter(10%).max_total_delay(5s)", Word::MaxTotalDelay),
+        ("periodic(1s).max_total_delay(5s).add_delay(1s)", Word::MaxTotalDelay),
+        ("immediate().max_total_delay(5s)", Word::MaxTotalDelay),
+        ("exponential(1s).add_jitter(1s)", Word::AddJitter),
+        ("periodic(1ms).with_jitter_between(50%, 100%)", Word::WithJitterBetween),
+        ("periodic(1s).with_jitter_between(0%, 100%)", Word::WithJitterBetween),
+        ("periodic(1s).except_when(status_code == 429)", Word::ExceptWhen),
+    ] {
+        assert_eq!(mended_policy(ours), Err(Refusal::NoSuchWord(word)), "{ours}");
     }
 }

@@ -49,3 +49,20 @@ fn a_limit_that_no_count_fits_is_refused() {
     assert!(error.starts_with("rule \"spin\": a Golem host needs a count for `within`"), "{error}");
     assert!(error.contains("help: add `.max_retries(n)`"), "{error}");
 }
+
+#[test]
+fn a_word_that_golem_lacks_is_reworded_or_refused() {
+    assert_eq!(golem::with(&retry_policy!(named("listed", waits([1s, 5s]))), || 7), Ok(7));
+    let spread = retry_policy!(named("spread", decorrelated(1s, 9s).max_retries(3)));
+    let error = golem::with(&spread, || unreachable!()).unwrap_err().to_string();
+    assert!(error.starts_with("rule \"spread\": a Golem host has no `decorrelated`"), "{error}");
+}
+
+#[test]
+fn a_static_is_checked_for_its_words_in_a_constant() {
+    use semantic_retry::__private::fit::probe;
+    static LISTED: Policy = retry_policy!(waits([1s, 5s]));
+    static SUMMED: Policy = retry_policy!(never().union(periodic(1s).max_total_delay(5s)));
+    assert_eq!(const { probe(&LISTED).check() }, None);
+    assert!(const { probe(&SUMMED).check() }.unwrap().contains("`max_total_delay`"));
+}

@@ -6,9 +6,19 @@ use semantic_retry_core::NamedPolicy;
 use serde_json::{Value as Json, json};
 use std::{collections::BTreeSet, time::Duration};
 
-/// The keys of Golem's form that hold a duration.
-const DURATION_KEYS: [&str; 8] =
-    ["periodic", "baseDelay", "first", "second", "limit", "minDelay", "maxDelay", "delay"];
+/// The keys of the structured form that hold a duration, or a list of them.
+const DURATION_KEYS: [&str; 10] = [
+    "periodic",
+    "baseDelay",
+    "first",
+    "second",
+    "limit",
+    "minDelay",
+    "maxDelay",
+    "delay",
+    "step",
+    "waits",
+];
 
 /// Rounds up each duration in `rule`, and warns of what changed.
 pub fn round_up(rule: &NamedPolicy) -> NamedPolicy {
@@ -28,20 +38,22 @@ fn round_up_within(data: &mut Json, changes: &mut BTreeSet<(Duration, Duration)>
         Json::Object(entries) => {
             for (key, value) in entries {
                 round_up_within(value, changes);
-                if DURATION_KEYS.contains(&key.as_str())
-                    && let Some(Ok(old)) = value.as_str().map(parse_duration)
-                {
-                    let new = Duration::new(
-                        old.as_secs(),
-                        old.subsec_nanos().next_multiple_of(1_000_000),
-                    );
-                    if new != old {
-                        *value = format_duration(new).to_string().into();
-                        changes.insert((old, new));
-                    }
+                match value {
+                    _ if !DURATION_KEYS.contains(&key.as_str()) => {}
+                    Json::Array(waits) => waits.iter_mut().for_each(|it| round_up_one(it, changes)),
+                    wait => round_up_one(wait, changes),
                 }
             }
         }
         _ => {}
+    }
+}
+
+fn round_up_one(value: &mut Json, changes: &mut BTreeSet<(Duration, Duration)>) {
+    let Some(Ok(old)) = value.as_str().map(parse_duration) else { return };
+    let new = Duration::new(old.as_secs(), old.subsec_nanos().next_multiple_of(1_000_000));
+    if new != old {
+        *value = format_duration(new).to_string().into();
+        changes.insert((old, new));
     }
 }

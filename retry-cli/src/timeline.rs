@@ -1,6 +1,6 @@
 //! The range of each of a policy's waits, found by stepping it.
 
-use semantic_retry_core::{Policy, Sequence};
+use semantic_retry_core::{Policy, Sequence, model::Modifier};
 use std::time::Duration;
 
 /// Stepping stops here.
@@ -38,7 +38,10 @@ impl Timeline {
         timeline.add_run(policy, 0.0);
         timeline.add_run(policy, 1.0);
         let varies = |retry: &TimedRetry| retry.wait.shortest != retry.wait.longest;
-        if policy.is_timed() && timeline.retries.iter().any(varies) {
+        let mut has_time_limit = policy.is_timed();
+        policy
+            .visit_modifiers(&mut |it| has_time_limit |= matches!(it, Modifier::MaxTotalDelay(_)));
+        if has_time_limit && timeline.retries.iter().any(varies) {
             timeline.is_sampled = true;
             (1..SAMPLES).for_each(|n| timeline.add_run(policy, f64::from(n) / f64::from(SAMPLES)));
         }

@@ -4,7 +4,10 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use semantic_retry_core::{
     NamedPolicy, for_golem,
-    syntax::{Diagnostic, ast::Expr},
+    syntax::{
+        Diagnostic,
+        ast::{Expr, WordCall},
+    },
 };
 use std::{
     env, fs,
@@ -21,7 +24,13 @@ pub fn only_there(krate: &TokenStream, statements: TokenStream) -> Option<TokenS
 pub fn refusal(text: &str, tree: &Expr) -> Option<Diagnostic> {
     let policy = cfg!(feature = "golem").then(|| text.parse().ok())??;
     let refusal = for_golem::mend(&NamedPolicy::named("override", policy)).err()?;
-    Some(Diagnostic::new(tree.span, refusal.to_string(), refusal.help()))
+    // The refusal does not say which one it means, where a word stands twice.
+    let is_refused = |call: &&WordCall| refusal == for_golem::Refusal::NoSuchWord(call.word);
+    let span = match tree.calls().into_iter().filter(is_refused).collect::<Vec<_>>()[..] {
+        [only] => only.span,
+        _ => tree.span,
+    };
+    Some(Diagnostic::new(span, refusal.to_string(), refusal.help()))
 }
 
 /// `connect!()`, for the first expansion in a crate that depends on the SDK. One is enough for the

@@ -130,6 +130,20 @@ fn rule_follows_the_registry_and_falls_back_on_the_policy() {
 }
 
 #[test]
+fn a_tuned_rule_does_not_bring_back_what_except_when_leaves_out() {
+    #[retry(policy = "waits([1s]).except_when(status_code == 400)", rerun, rule = "tuned")]
+    fn tunable(status: u16) -> Result<(), Failure> {
+        Err(Failure::Status(status))
+    }
+    Registry::new().enter(|| {
+        let tuned = retry_policy!(named("tuned", waits([2s]).except_when(status_code == 429)));
+        semantic_retry::set(tuned).unwrap();
+        assert_eq!(waits(|| tunable(503)), [2]);
+        assert!(waits(|| tunable(400)).is_empty());
+    });
+}
+
+#[test]
 fn policy_may_name_a_static_and_rerun_installs_no_override() {
     struct Client;
     impl Client {

@@ -67,3 +67,18 @@ fn fragments_of_other_macros_pass_through() {
     }
     assert_eq!(limited!(3, secs(1)), Policy::periodic(secs(1)).max_retries(3));
 }
+
+#[test]
+fn a_list_of_waits_takes_holes_for_its_members_or_for_all_of_it() {
+    const ARRAY: [Duration; 2] = [BASE, secs(1)];
+    const SLICE: &[Duration] = &ARRAY;
+    static MEMBER: Policy = retry_policy!(waits([{const BASE}, 1s]));
+    static OF_ARRAY: Policy = retry_policy!(waits({const ARRAY}));
+    static OF_SLICE: Policy = retry_policy!(waits({const SLICE}));
+    static COPY: Policy = retry_policy!({const MEMBER});
+    let (base, list) = (BASE, ARRAY.to_vec());
+    let at_run_time = [retry_policy!(waits([{ base }, 1s])), retry_policy!(waits({ &list }))];
+    for policy in [&MEMBER, &OF_ARRAY, &OF_SLICE, &COPY].into_iter().chain(&at_run_time) {
+        assert!(policy.delays().eq(ARRAY), "{policy}");
+    }
+}

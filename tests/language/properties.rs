@@ -69,3 +69,22 @@ fn damaged_text_is_refused_or_round_trips() {
     }
     assert!(accepted > 100);
 }
+
+#[test]
+fn the_waits_never_add_up_to_more_than_an_outer_max_total_delay() {
+    for seed in 0..3000 {
+        let mut generator = Generator::everyday(seed);
+        let limit = generator.duration();
+        let policy = generator.policy(seed as u32 % 5).max_total_delay(limit);
+        assert!(policy.delays().take(50).sum::<std::time::Duration>() <= limit, "{policy}");
+    }
+}
+
+#[test]
+fn printed_text_says_forever_wherever_the_checker_wants_it() {
+    for seed in 0..3000 {
+        let text = Generator::everyday(seed).policy(seed as u32 % 5).to_string();
+        let error = Policy::parse_strict(&text).err().map(|it| it.to_string()).unwrap_or_default();
+        assert!(!error.contains("this policy never gives up"), "{error}");
+    }
+}

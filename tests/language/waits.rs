@@ -128,3 +128,77 @@ async fn backon_and_tokio_retry_accept_the_delays() {
     tokio_retry::Retry::start(policy.delays(), fail).await.unwrap_err();
     assert_eq!(start.elapsed(), secs(14));
 }
+
+#[test]
+fn linear_adds_its_step_and_saturates() {
+    assert_eq!(millis(&retry_policy!(linear(1s, 500ms).max_retries(3))), [1000, 1500, 2000]);
+    let longest = Duration::from_nanos(u64::MAX);
+    assert_eq!(Policy::linear(secs(1), Duration::MAX).delays().nth(3), Some(longest));
+}
+
+#[test]
+fn listed_waits_come_in_turn_and_end() {
+    assert_eq!(millis(&retry_policy!(waits([5ms, 1ms]).and_then(waits([9ms])))), [5, 1, 9]);
+    let endless = Policy::waits(std::iter::repeat(secs(1)));
+    assert_eq!(endless.validate(), Err(semantic_retry::Fault::TooManyNodes));
+}
+
+#[test]
+fn decorrelated_draws_between_its_base_and_three_times_the_last() {
+    let policy = retry_policy!(decorrelated(2s, 1m).max_retries(4));
+    assert_eq!(with_random(&policy, 0.0), [secs(2); 4]);
+    assert_eq!(with_random(&policy, 0.5), [secs(4), secs(7), ms(11_500), ms(18_250)]);
+    assert_eq!(with_random(&policy, 1.0), [6, 18, 54, 60].map(secs));
+    // Its last wait is kept apart from its neighbour's count.
+    let pair = retry_policy!(decorrelated(2s, 1m).intersect(linear(5s, 1s)).max_retries(3));
+    assert_eq!(with_random(&pair, 0.5), [secs(5), secs(7), ms(11_500)]);
+}
+
+#[test]
+fn jitter_can_go_either_way_or_be_a_fixed_length() {
+    let drawn = |policy: Policy| [0.0, 0.25, 1.0].map(|random| with_random(&policy, random)[0]);
+    assert_eq!(
+        drawn(retry_policy!(waits([1s]).with_jitter_between(80%, 120%))),
+        [800, 900, 1200].map(ms)
+    );
+    assert_eq!(drawn(retry_policy!(waits([1s]).add_jitter(200ms))), [1000, 1050, 1200].map(ms));
+    for text in [
+        "decorrelated(1s, 9s)",
+        "waits([1s]).add_jitter(1s)",
+        "waits([1s]).with_jitter_between(0, 1)",
+    ] {
+        let policy: Policy = text.parse().unwrap();
+        assert_ne!(policy.delays().next(), policy.delays().next(), "{text}");
+    }
+}
+
+#[test]
+fn max_total_delay_counts_every_wait_that_was_made_and_no_attempt() {
+    assert_eq!(millis(&retry_policy!(exponential(1s).max_total_delay(7s))), [1000, 2000, 4000]);
+    assert_eq!(millis(&retry_policy!(exponential(1s).max_total_delay(6999ms))), [1000, 2000]);
+    let second = retry_policy!(waits([3s]).and_then(periodic(1s).max_total_delay(5s)));
+    assert_eq!(millis(&second), [3000, 1000, 1000]);
+    let shortened = retry_policy!(periodic(2s).max_total_delay(4s).union(waits([1s, 1s])));
+    assert_eq!(millis(&shortened), [1000, 1000, 2000]);
+    let lengthened = retry_policy!(periodic(1s).max_total_delay(4s).with_jitter(200%));
+    assert_eq!(with_random(&lengthened, 0.5), [secs(2); 2]);
+    let mut sequence = retry_policy!(periodic(1s).max_total_delay(1s)).sequence();
+    assert_eq!(sequence.next_delay(secs(3600), &(), || 0.0), Some(secs(1)));
+}
+
+#[test]
+fn except_when_stops_only_what_it_names() {
+    let policy = retry_policy!(waits([1s]).except_when(status_code == 429).and_then(waits([9s])));
+    let first = |failure: Properties| policy.sequence().next_delay(ms(0), &failure, || 0.0);
+    assert_eq!(first(Properties::new().with("status-code", 429)), Some(secs(9)));
+    assert_eq!(first(Properties::new().with("status-code", 503)), Some(secs(1)));
+    assert_eq!(first(Properties::new()), Some(secs(1)));
+    assert_eq!(first(Properties::new().with("status-code", "busy")), None);
+    assert_eq!(millis(&retry_policy!(waits([1s]).except_when(true))), [1000]);
+}
+
+#[test]
+#[cfg(target_pointer_width = "64")]
+fn a_policy_takes_64_bytes() {
+    assert_eq!(size_of::<Policy>(), 64);
+}

@@ -102,3 +102,16 @@ fn an_endless_policy_waits_for_any_hint_up_to_its_max_hint() {
     assert_eq!(first_wait(&forever, Duration::MAX), secs(3600));
     assert_eq!(first_wait(&forever.max_hint(secs(5)), secs(61)), secs(5));
 }
+
+#[test]
+fn a_hint_counts_toward_max_total_delay_and_cannot_pass_it() {
+    for policy in ["periodic(1s).max_total_delay(25s)", "immediate().max_total_delay(25s)"] {
+        let events = events_of(&policy.parse().unwrap(), Failure::Throttled(secs(10)));
+        let waits: Vec<_> = events.iter().filter_map(|event| event.wait()).collect();
+        assert_eq!((waits.len(), events[2].reason()), (2, Some(&Reason::Hint)), "{policy}");
+        assert!((secs(20)..=secs(25)).contains(&waits.iter().sum()), "{policy}");
+    }
+    assert_eq!(first_verdict("periodic(1s).max_total_delay(90s)", secs(90)), Ok(secs(90)));
+    let both = "periodic(1s).max_total_delay(5s).within(1m)";
+    assert_eq!(first_verdict(both, secs(6)), Err(Reason::Hint));
+}

@@ -97,6 +97,13 @@ fn only_when_asks_for_a_failure_too() {
 }
 
 #[test]
+fn except_when_neither_asks_for_a_failure_nor_disowns_one() {
+    let rule = "named(r, immediate().except_when(status_code == 429).max_retries(7))";
+    let attempts = |status| events(get(), &[rule], Failure::Status(status)).len();
+    assert_eq!([503, 429, 404].map(attempts), [8, 1, 1]);
+}
+
+#[test]
 fn a_mismatch_gives_up_with_an_event() {
     let rule = "named(r, immediate().max_retries(2)).applies_when(verb == true)";
     assert_eq!(
@@ -150,6 +157,11 @@ fn an_edit_reaches_a_running_operation_and_restarts_nothing() {
     };
     assert_eq!(edited("exponential(10s).max_retries(4)"), [40, 80]);
     assert_eq!(edited("periodic(2s).within(7s)"), [2, 2]);
+    assert_eq!(edited("periodic(2s).max_total_delay(7s)"), [2, 2]);
+    assert_eq!(edited("linear(10s, 5s).max_retries(4)"), [20, 25]);
+    assert_eq!(edited("waits([5s, 6s, 7s])"), [7]);
+    assert_eq!(edited("waits([5s]).and_then(waits([6s, 7s, 8s]))"), [7, 8]);
+    assert_eq!(edited("decorrelated(5s, 5s).max_retries(3)"), [5]);
     assert_eq!(edited("periodic(2s).max_retries(1)"), [0; 0]);
     assert_eq!(edited("periodic(2s).max_retries(2).and_then(periodic(3s).max_retries(1))"), [3]);
     assert_eq!(edited("periodic(2s).max_retries(3).and_then(periodic(3s).max_retries(1))"), [2, 3]);

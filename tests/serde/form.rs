@@ -48,6 +48,22 @@ fn every_spelling_is_read() {
         (json!({ "periodic": { "secs": 1, "nanos": 500_000_000 } }), "periodic(1.5s)"),
         (json!({ "exponential": { "base_delay": "1s", "factor": "3" } }), "exponential(1s, 3)"),
         (json!({ "fullJitter": { "inner": "periodic(1s)" } }), "periodic(1s).with_full_jitter()"),
+        (json!({ "linear": { "first": "1s", "step": "2s" } }), "linear(1s, 2s)"),
+        (json!({ "waits": ["1s", { "secs": 2, "nanos": 0 }] }), "waits([1s, 2s])"),
+        (
+            json!({ "decorrelated": { "baseDelay": "1s", "maxDelay": "2s" } }),
+            "decorrelated(1s, 2s)",
+        ),
+        (
+            json!({ "jitterBetween": { "minFactor": 0.5, "maxFactor": 2, "inner": "never" } }),
+            "never().with_jitter_between(0.5, 2)",
+        ),
+        (json!({ "addJitter": { "maxDelay": "1s", "inner": "never" } }), "never().add_jitter(1s)"),
+        (json!({ "delayBox": { "limit": "1s", "inner": "never" } }), "never().max_total_delay(1s)"),
+        (
+            json!({ "exceptWhen": { "predicate": true, "inner": "never" } }),
+            "never().except_when(true)",
+        ),
         (filtered(json!("true")), "never().only_when(true)"),
         (
             filtered(json!({ "propExists": { "property": "verb" } })),
@@ -87,6 +103,8 @@ fn errors_give_the_path_the_cause_and_the_fix() {
         (json!({ "countBox": { "maxRetries": 1 } }), "the key `inner` is missing"),
         (json!({ "countBox": { "maxRetries": -1, "inner": "never" } }), "found `-1`"),
         (json!({ "jitter": { "factor": -1, "inner": "never" } }), "jitter must be finite"),
+        (json!({ "waits": ["1s", 5] }), "waits[1]: `5` is a number"),
+        (json!({ "decorrelated": { "baseDelay": "2s", "maxDelay": "1s" } }), "swap `baseDelay`"),
         (json!({ "union": ["never"] }), "expected two policies, found 1"),
         (json!({ "periodic": "1s", "union": [] }), "a policy has one key"),
         (json!({ "periodic": { "secs": u64::MAX, "nanos": 0 } }), "out of range"),

@@ -6,7 +6,7 @@ fn case_1() {}
 #[retry(policy = "constant(1s).max_retries(3)")]
 fn case_2() {}
 
-#[retry(policy = "linear(1s).max_retries(3)")]
+#[retry(policy = "cubic(1s).max_retries(3)")]
 fn case_3() {}
 
 #[retry(policy = "exponential(1s).max_retrys(3)")]

@@ -3,7 +3,7 @@ use semantic_retry::retry_policy;
 fn main() {
     let _ = retry_policy!(exponental(1s).max_retries(3));
     let _ = retry_policy!(constant(1s).max_retries(3));
-    let _ = retry_policy!(linear(1s).max_retries(3));
+    let _ = retry_policy!(cubic(1s).max_retries(3));
     let _ = retry_policy!(exponential(1s).max_retrys(3));
     let _ = retry_policy!(exponential(1s).maxRetries(3));
     let _ = retry_policy!(exponential(1s).max_attempts(3));

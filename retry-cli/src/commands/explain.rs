@@ -10,6 +10,7 @@ use crate::{
 use semantic_retry_core::{
     NamedPolicy, Policy,
     manifest::{Snippet, read_snippet},
+    model::Modifier,
 };
 use serde_json::{Value as Json, json};
 use std::time::Duration;
@@ -39,9 +40,13 @@ pub fn explain(location: &Location, subject: &str, rows: usize) -> CommandResult
         lines.push(String::new());
     }
     lines.push(format!("{} {}", paint(BOLD, "Worst case:"), worst_case(&policy, &timeline)));
-    let mut has_filter = false;
-    policy.visit_filters(&mut |_| has_filter = true);
-    lines.extend(has_filter.then(|| "This assumes that every `only_when` passes.".into()));
+    let (mut has_only, mut has_except) = (false, false);
+    policy.visit_modifiers(&mut |modifier| {
+        has_only |= matches!(modifier, Modifier::OnlyWhen(_));
+        has_except |= matches!(modifier, Modifier::ExceptWhen(_));
+    });
+    lines.extend(has_only.then(|| "This assumes that every `only_when` passes.".into()));
+    lines.extend(has_except.then(|| "This assumes that no `except_when` holds.".into()));
 
     let range = |it: Range| json!({ "shortest": it.shortest.as_secs_f64(), "longest": it.longest.as_secs_f64() });
     let retry =

@@ -94,3 +94,19 @@ fn convert_reads_rules_that_were_cut_from_a_manifest() {
     folder.expect(&["convert", "a: { priority: 1, policy: never }"], 1, "`predicate` is missing");
     folder.expect(&["convert", &format!("a: {NEVER}\na: {NEVER}")], 1, "duplicate rule `a`");
 }
+
+#[test]
+fn our_words_are_refused_until_convert_has_put_them_in_golems() {
+    let folder = Folder::new();
+    let convert = |policy: &str, key: &str| {
+        folder.write("golem.yaml", in_prod(&format!("a: {}", NEVER.replace("never", policy))));
+        folder.expect(CHECK, 1, &format!("Golem cannot read `{key}`"));
+        folder.write("golem.yaml", folder.stdout(&["convert", "--format", "yaml"]));
+    };
+    convert("{ waits: [500us, 5s] }", "waits");
+    folder.expect(CHECK, 0, "OK: 1 rule");
+    convert("{ delayBox: { limit: 9s, inner: { linear: { first: 1s, step: 1s } } } }", "delayBox");
+    folder.expect(CHECK, 0, "OK: 1 rule");
+    convert("{ decorrelated: { baseDelay: 1s, maxDelay: 5s } }", "decorrelated");
+    folder.expect(CHECK, 1, "Golem cannot read `decorrelated`");
+}

@@ -136,6 +136,20 @@ Worst case: 6 attempts and 6.25s of waiting";
         0,
         "more than 10000 attempts",
     );
+    folder.expect(
+        &["explain", "waits([1s, 5s]).except_when(transient)"],
+        0,
+        "no `except_when` holds",
+    );
+    folder.expect(&["explain", "linear(1s, 1s).max_total_delay(7s)"], 0, "4 attempts and 6s of");
+    folder.expect(&["explain", "decorrelated(1s, 5s).max_retries(2)"], 0, "3 attempts and 8s of");
+    let spread = "periodic(2s).with_jitter_between(50%, 100%).max_total_delay(4s)";
+    folder.expect(&["explain", spread], 0, "5 attempts and about 4s of");
+    folder.expect(
+        &["explain", "immediate().max_total_delay(1s)"],
+        0,
+        "Worst case: it never gives up",
+    );
     folder.expect(&["explain", "never"], 0, "1 attempt");
     folder.expect(&["explain", "paymets"], 3, "did you mean payments?");
 

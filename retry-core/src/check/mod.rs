@@ -8,8 +8,7 @@ mod satisfiable;
 mod timing;
 
 use crate::{
-    NamedPolicy, Policy, Predicate,
-    model::End,
+    NamedPolicy, ParseError, Policy, Predicate,
     syntax::{
         Diagnostic, FindingKind, Goal, Holes, Span,
         ast::{Condition, Expr},
@@ -122,9 +121,29 @@ fn public(text: &str, found: Vec<Diagnostic>) -> Vec<Finding> {
 }
 
 impl Policy {
+    /// Parses `text` as `str::parse` does, and also refuses the [`Finding`]s that would keep
+    /// `retry_policy!` from compiling. Use it for text that a person has just written.
+    ///
+    /// # Errors
+    ///
+    /// The faults of `text`, or if it has none, its findings.
+    ///
+    /// ```
+    /// use semantic_retry::Policy;
+    ///
+    /// let error = Policy::parse_strict("periodic(1s)").unwrap_err();
+    /// assert!(error.to_string().starts_with("this policy never gives up"));
+    /// assert!(Policy::parse_strict("periodic(1s).forever()").is_ok());
+    /// ```
+    pub fn parse_strict(text: &str) -> Result<Self, ParseError> {
+        let policy = text.parse()?;
+        let (expr, _) = parse_policy(text, Goal::Policy, Holes::Refused);
+        ParseError::unless_empty(text, &findings(&expr, Context::default())).map(|()| policy)
+    }
+
     /// The policy's [`Finding`]s. A sensible policy has none.
     pub fn lints(&self) -> Vec<Finding> {
-        let said = if self.end() == End::Forever { ".forever()" } else { "" };
+        let said = if self.has_limit() || self.lacks_limit() { "" } else { ".forever()" };
         let text = format!("{}{said}", Words(self));
         public(&text, findings(&parse_policy(&text, Goal::Policy, Holes::Refused).0, PRINTED))
     }

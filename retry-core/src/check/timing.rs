@@ -2,10 +2,11 @@
 
 use super::{Diagnostics, FindingKind};
 use crate::{
-    model::{Nanos, fibonacci, nanos},
+    model::{Nanos, fibonacci, linear, nanos},
     syntax::{
         Span, Word,
         ast::{Arg, Expr, WordCall},
+        lower,
         print::wait,
     },
 };
@@ -15,6 +16,8 @@ use std::time::Duration;
 type Count = u64;
 const ENDLESS: Count = Count::MAX;
 const YEAR: Nanos = 31_557_600 * 1_000_000_000;
+/// A `linear` wait that takes more retries than this to pass a year does so after 500 years.
+const LINEAR_HORIZON: u32 = 1000;
 
 pub(super) fn check(expr: &Expr, deadline: Option<Duration>, report: &mut Diagnostics) {
     let named = expr.chain().find(|call| call.word == Word::Named);
@@ -33,6 +36,15 @@ pub(super) fn check(expr: &Expr, deadline: Option<Duration>, report: &mut Diagno
                 "add a limit such as `.max_retries(5)` or `.within(30s)`, or `.forever()` if you mean none",
             );
         }
+    } else if let Some(span) = idle_total_delay(policy) {
+        if !report.has_any_within(policy.span) {
+            report.add(
+                FindingKind::NeverGivesUp,
+                span,
+                "this policy never gives up once its waits are zero: they add nothing to this limit",
+                "add `.max_retries(5)` or `.within(30s)`, or keep the waits above zero",
+            );
+        }
     } else if let Some((span, retry)) = runaway(policy, ENDLESS) {
         report.add(
             FindingKind::RunawayWait,
@@ -41,6 +53,12 @@ pub(super) fn check(expr: &Expr, deadline: Option<Duration>, report: &mut Diagno
             "cap it, as with `.max_delay(30s)`, or allow fewer retries",
         );
     }
+}
+
+/// The `max_total_delay` that is the only limit of a policy whose waits come to be zero.
+fn idle_total_delay(policy: &Expr) -> Option<Span> {
+    let limit = policy.calls().into_iter().find(|call| call.word == Word::MaxTotalDelay)?;
+    lower::policy(policy)?.lacks_limit().then_some(limit.span)
 }
 
 fn other_side(call: &WordCall) -> Option<&Expr> {
@@ -77,12 +95,17 @@ impl Bounds {
         let mut bounds = call.receiver.as_deref().map_or(Self::UNKNOWN, Self::of);
         match (call.word, &call.args[..]) {
             (Word::Never, _) => return Self { most: 0, shortest: Nanos::MAX, ..Self::UNKNOWN },
-            (Word::Immediate | Word::Periodic, _)
+            (Word::Immediate | Word::Periodic | Word::Linear | Word::Decorrelated, _)
             | (Word::Exponential, [_, Arg::Number(1.0..)]) => {
                 return endless(duration(0));
             }
             (Word::Exponential, _) => return endless(0),
             (Word::Fibonacci, _) => return endless(duration(0).min(duration(1))),
+            (Word::Waits, [Arg::List(waits)]) => {
+                let shortest = waits.iter().map(|wait| wait.duration().map_or(0, nanos)).min();
+                let (count, shortest) = (waits.len() as Count, shortest.unwrap_or(Nanos::MAX));
+                return Self { least: count, most: count, shortest, unlimited: None };
+            }
             (Word::AndThen | Word::Union | Word::Intersect, _) => {
                 return bounds.combine(call.word, other_side(call).map_or(Self::UNKNOWN, Self::of));
             }
@@ -91,13 +114,18 @@ impl Bounds {
                 bounds.most = bounds.most.min(retries.into());
                 bounds.unlimited = None;
             }
-            (Word::MaxRetries | Word::Within, _) => (bounds.least, bounds.unlimited) = (0, None),
+            (Word::MaxRetries | Word::Within | Word::MaxTotalDelay, _) => {
+                (bounds.least, bounds.unlimited) = (0, None)
+            }
             (Word::Forever, _) => bounds.unlimited = None,
-            (Word::OnlyWhen, _) => bounds.least = 0,
+            (Word::OnlyWhen | Word::ExceptWhen, _) => bounds.least = 0,
             (Word::Clamp, _) => bounds.shortest = bounds.shortest.max(duration(0)).min(duration(1)),
             (Word::MaxDelay, _) => bounds.shortest = bounds.shortest.min(duration(0)),
             (Word::AddDelay, _) => bounds.shortest = bounds.shortest.saturating_add(duration(0)),
-            (Word::WithFullJitter, _) => bounds.shortest = 0,
+            (Word::WithJitterBetween, &[Arg::Number(low), _]) => {
+                bounds.shortest = (bounds.shortest as f64 * low) as Nanos;
+            }
+            (Word::WithFullJitter | Word::WithJitterBetween, _) => bounds.shortest = 0,
             _ => {}
         }
         Self { unlimited: bounds.unlimited.map(|part| along_chain(part, expr)), ..bounds }
@@ -139,6 +167,19 @@ fn check_branches(expr: &Expr, asks: Count, report: &mut Diagnostics) {
         (Word::Within, &[Arg::Duration(limit)]) => {
             check_time_limit(Bounds::of(inner), nanos(limit), "this time limit", call.span, report);
         }
+        // Unlike `within`, a limit of zero still allows waits of zero.
+        (Word::MaxTotalDelay, &[Arg::Duration(limit)]) if Bounds::of(inner).shortest > 0 => {
+            check_time_limit(Bounds::of(inner), nanos(limit), "this limit", call.span, report);
+        }
+        (Word::WithJitterBetween, &[Arg::Number(low), Arg::Number(high @ 6.0..)]) => report.add(
+            FindingKind::HugeJitter,
+            call.span,
+            format!("this jitter multiplies the wait by up to {high}"),
+            format!(
+                "did you mean `.with_jitter_between({low}{}, {high}%)`?",
+                if low > 1.0 { "%" } else { "" }
+            ),
+        ),
         (Word::WithJitter, &[Arg::Number(fraction @ 5.0..)]) => report.add(
             FindingKind::HugeJitter,
             call.span,
@@ -197,10 +238,16 @@ fn runaway(expr: &Expr, asks: Count) -> Option<(Span, Count)> {
         (Word::Fibonacci, &[Duration(first), Duration(second)], _) => {
             Count::from((0..100).find(|n| fibonacci(nanos(first), nanos(second), *n) > YEAR)? + 1)
         }
+        (Word::Linear, &[Duration(first), Duration(step)], _) if !step.is_zero() => {
+            let is_past = |n: &u32| linear(nanos(first), nanos(step), *n) > YEAR;
+            Count::from((0..LINEAR_HORIZON).find(is_past)? + 1)
+        }
         (Word::MaxRetries, &[Arg::Count(retries)], Some(inner)) => {
             return runaway(inner, asks.min(retries.into()));
         }
-        (Word::MaxRetries | Word::Within | Word::Clamp | Word::MaxDelay, ..) | (_, _, None) => {
+        (Word::MaxRetries | Word::Within | Word::MaxTotalDelay, ..)
+        | (Word::Clamp | Word::MaxDelay, ..)
+        | (_, _, None) => {
             return None;
         }
         (_, [Arg::Policy(right)], Some(left)) => {

@@ -96,7 +96,7 @@ pub(crate) fn decide(state: &mut CallState, inputs: &Inputs<'_>) -> Verdict {
         Err(reason) => return Verdict::GiveUp(reason.clone()),
         Ok(policy) => policy,
     };
-    let is_endless = !policy.has_limit()
+    let is_endless = policy.is_endless()
         && inputs.until_deadline.is_none()
         && inputs.occasion != Occasion::Hedge;
     let is_failure = inputs.occasion != Occasion::NotReady;
@@ -125,7 +125,7 @@ fn next_wait(
     let elapsed = state.stall.correct(on_the_clock);
     let until_deadline =
         inputs.until_deadline.map(|left| left.saturating_sub(elapsed - on_the_clock));
-    // The longest wait that both `within` and the deadline allow.
+    // The longest wait that `within`, `max_total_delay` and the deadline allow.
     let room = |grant: Grant| {
         let within = grant.limit.map(|limit| limit.saturating_sub(elapsed));
         within.into_iter().chain(until_deadline.map(|left| left.saturating_sub(1))).min()
@@ -133,21 +133,23 @@ fn next_wait(
 
     let mut random = fastrand::Rng::with_seed(inputs.seed);
     let cursor = state.cursor.get_or_insert_with(|| Cursor::new(policy));
-    let grant = match cursor.step(policy, elapsed, inputs.failure, &mut || random.f64()) {
-        Ok(grant) => grant,
-        // The retries that the budget did pay for may be about to show that the outage is over. So
-        // a last retry that was skipped is offered once more, when they have had time to answer.
-        Err(Stop::Exhausted) if inputs.occasion == Occasion::Skip => {
-            let last = state.latest.take().ok_or(Reason::Exhausted)?;
-            let wait = last.wait.min(inputs.attempt_took.saturating_mul(2));
-            let fits = wait > 0 && room(last).is_none_or(|room| wait <= room);
-            return if fits { Ok(wait) } else { Err(Reason::Exhausted) };
-        }
-        Err(Stop::Exhausted) => return Err(Reason::Exhausted),
-        Err(Stop::Filtered) => return Err(Reason::Filtered),
-        Err(Stop::Missing(prop)) => return Err(Reason::MissingProperty(prop.name().into())),
-        Err(Stop::Mismatch(prop)) => return Err(Reason::Mismatch(prop.name().into())),
-    };
+    let grant =
+        match cursor.step(policy, elapsed, state.waited, inputs.failure, &mut || random.f64()) {
+            Ok(grant) => grant,
+            // The retries that the budget did pay for may be about to show that the outage is over. So
+            // a last retry that was skipped is offered once more, when they have had time to answer.
+            Err(Stop::Exhausted) if inputs.occasion == Occasion::Skip => {
+                let last = state.latest.take().ok_or(Reason::Exhausted)?;
+                let wait = last.wait.min(inputs.attempt_took.saturating_mul(2));
+                let fits = wait > 0 && room(last).is_none_or(|room| wait <= room);
+                state.waited = state.waited.saturating_add(if fits { wait } else { 0 });
+                return if fits { Ok(wait) } else { Err(Reason::Exhausted) };
+            }
+            Err(Stop::Exhausted) => return Err(Reason::Exhausted),
+            Err(Stop::Filtered) => return Err(Reason::Filtered),
+            Err(Stop::Missing(prop)) => return Err(Reason::MissingProperty(prop.name().into())),
+            Err(Stop::Mismatch(prop)) => return Err(Reason::Mismatch(prop.name().into())),
+        };
 
     let room = room(grant);
     let mut wait = match inputs.occasion {
@@ -176,5 +178,6 @@ fn next_wait(
         None => hinted?,
     };
     state.latest = Some(Grant { wait, ..grant });
+    state.waited = state.waited.saturating_add(wait);
     Ok(wait)
 }

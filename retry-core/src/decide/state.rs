@@ -23,6 +23,8 @@ pub struct CallState {
     pub(super) retries: u32,
     /// When the policy last started afresh, counted from the start of the call.
     pub(super) started: Nanos,
+    /// The sum of the waits since then, under any rule.
+    pub(super) waited: Nanos,
     pub(super) stall: Stall,
     /// The latest retry that the policy gave, unless it has been offered a second time already.
     pub(super) latest: Option<Grant>,

@@ -153,6 +153,12 @@ fn skipped_retries_count_against_the_policy() {
         &[
             (TWICE, skip, &[Retry(S), Retry(S), GiveUp(Budget)]),
             ("immediate().max_retries(2)", skip, &[Retry(0), Retry(100 * MS), GiveUp(Budget)]),
+            (
+                "immediate().max_total_delay(30ms)",
+                skip,
+                &[Retry(0), Retry(15 * MS), Retry(7_500_000)],
+            ),
+            ("periodic(1s).max_total_delay(1s)", after_slow_answer, &[Retry(S), GiveUp(Budget)]),
             ("immediate().within(30ms)", skip, &[Retry(0), Retry(15 * MS), Retry(7_500_000)]),
             (TWICE, after_slow_answer, &[Retry(S), Retry(S), Retry(400 * MS), GiveUp(Budget)]),
             (

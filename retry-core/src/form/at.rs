@@ -1,4 +1,6 @@
 //! Walking a tree, with errors that give the place, the path and the way to mend it.
+//!
+//! The tree may have been YAML, JSON or TOML, so advice is in words that fit them all.
 
 use super::{
     Form,
@@ -119,9 +121,12 @@ impl<'a> At<'a> {
 
     pub fn fault(&self, fault: Fault) -> Problem {
         let help = match fault {
-            Fault::Factor => "write one such as `factor: 2`",
-            Fault::Jitter => "write one such as `factor: 0.15`",
+            Fault::Factor => "write a factor such as `2`",
+            Fault::Jitter => "write a factor such as `0.15`",
             Fault::ClampOrder => "swap `minDelay` and `maxDelay`",
+            Fault::JitterOrder => "swap `minFactor` and `maxFactor`",
+            Fault::ZeroBase => "make `baseDelay` a short wait, such as `100ms`",
+            Fault::CapOrder => "swap `baseDelay` and `maxDelay`",
             Fault::EmptySet => "list at least one value",
             Fault::EmptyName => "give it one",
             Fault::Glob => crate::model::glob::ADVICE,
@@ -182,7 +187,7 @@ impl At<'_> {
         let (first, name) = (quote(first.name), quote(second.name));
         Err(second.key.problem(
             format_args!("{what} has one key, and {name} is a second"),
-            format_args!("indent it under {first}, or remove one of them"),
+            format_args!("nest it under {first}, or remove one of them"),
         ))
     }
 

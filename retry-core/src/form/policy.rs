@@ -1,23 +1,37 @@
 //! Reading a policy.
 
-use super::{At, Form, Read, at::Entry, combine_key};
+use super::{
+    At, Form, Read,
+    at::{CONVERT, Entry, quote},
+    combine_key,
+};
 use crate::{Policy, model::Combine};
 
 const NODES: &[&str] = &[
     "periodic",
     "exponential",
     "fibonacci",
+    "linear",
+    "waits",
+    "decorrelated",
     "countBox",
     "timeBox",
+    "delayBox",
     "clamp",
     "addDelay",
     "jitter",
     "fullJitter",
+    "jitterBetween",
+    "addJitter",
     "filteredOn",
+    "exceptWhen",
     "andThen",
     "union",
     "intersect",
 ];
+
+/// The nodes that Golem does not have, and that it can sometimes be given in its own words.
+const OURS: &[&str] = &["linear", "waits", "delayBox", "jitterBetween", "addJitter", "exceptWhen"];
 
 impl Form for Policy {
     fn read(at: At<'_>) -> Read<Self> {
@@ -34,7 +48,7 @@ fn read(at: At<'_>, depth: u32) -> Read<Policy> {
         Some("never") => Ok(Policy::never()),
         Some(text) => at.parse(text),
         None => {
-            let help = "write text such as `periodic(1s).max_retries(3)`, or `{ periodic: 1s }`";
+            let help = "write text such as `periodic(1s).max_retries(3)`, or a map with one key, such as `periodic`";
             let entry = at.sole_entry("a policy", help)?;
             let policy = node(&entry, &|inner| read(inner, depth + 1))?;
             policy.validate().map(|()| policy).map_err(|fault| entry.key.fault(fault))
@@ -45,6 +59,10 @@ fn read(at: At<'_>, depth: u32) -> Read<Policy> {
 fn node(entry: &Entry<'_>, policy: &dyn Fn(At<'_>) -> Read<Policy>) -> Read<Policy> {
     let body = entry.value;
     let factor = |at: At<'_>| at.number("a number", "write one such as `2` or `0.15`");
+    if OURS.contains(&entry.name) {
+        let help = format!("{CONVERT}, if Golem's words can say the same");
+        entry.key.beyond_golem(&quote(entry.name), &help)?;
+    }
     Ok(match entry.name {
         "periodic" => Policy::periodic(body.duration()?),
         "exponential" => {
@@ -55,6 +73,20 @@ fn node(entry: &Entry<'_>, policy: &dyn Fn(At<'_>) -> Read<Policy>) -> Read<Poli
             let [first, second] = body.fields(["first", "second"])?;
             Policy::fibonacci(first.duration()?, second.duration()?)
         }
+        "linear" => {
+            let [first, step] = body.fields(["first", "step"])?;
+            Policy::linear(first.duration()?, step.duration()?)
+        }
+        "waits" => {
+            let not_a_list = || body.expected("a list of durations", "list each wait in turn");
+            let waits = body.items().ok_or_else(not_a_list)?.map(|wait| wait.duration());
+            Policy::waits(waits.collect::<Read<Vec<_>>>()?)
+        }
+        "decorrelated" => {
+            entry.key.beyond_golem("`decorrelated`", "use `exponential`, `jitter` and `clamp`")?;
+            let [base, cap] = body.fields(["baseDelay", "maxDelay"])?;
+            Policy::decorrelated(base.duration()?, cap.duration()?)
+        }
         "countBox" => {
             let [retries, inner] = body.fields(["maxRetries", "inner"])?;
             policy(inner)?.max_retries(retries.count()?)
@@ -62,6 +94,10 @@ fn node(entry: &Entry<'_>, policy: &dyn Fn(At<'_>) -> Read<Policy>) -> Read<Poli
         "timeBox" => {
             let [limit, inner] = body.fields(["limit", "inner"])?;
             policy(inner)?.within(limit.duration()?)
+        }
+        "delayBox" => {
+            let [limit, inner] = body.fields(["limit", "inner"])?;
+            policy(inner)?.max_total_delay(limit.duration()?)
         }
         "clamp" => {
             let [min, max, inner] = body.fields(["minDelay", "maxDelay", "inner"])?;
@@ -79,6 +115,18 @@ fn node(entry: &Entry<'_>, policy: &dyn Fn(At<'_>) -> Read<Policy>) -> Read<Poli
             entry.key.beyond_golem("`fullJitter`", "use `jitter`")?;
             let [inner] = body.fields(["inner"])?;
             policy(inner)?.with_full_jitter()
+        }
+        "jitterBetween" => {
+            let [low, high, inner] = body.fields(["minFactor", "maxFactor", "inner"])?;
+            policy(inner)?.with_jitter_between(factor(low)?, factor(high)?)
+        }
+        "addJitter" => {
+            let [most, inner] = body.fields(["maxDelay", "inner"])?;
+            policy(inner)?.add_jitter(most.duration()?)
+        }
+        "exceptWhen" => {
+            let [predicate, inner] = body.fields(["predicate", "inner"])?;
+            policy(inner)?.except_when(predicate.read()?)
         }
         "filteredOn" => {
             let [predicate, inner] = body.fields(["predicate", "inner"])?;

@@ -10,6 +10,12 @@ pub(super) const NO_FULL_JITTER: &str = "a Golem host has no full jitter\n\
     help: use `.with_jitter(100%)` on waits of half the length, which spreads each over the upper \
     half of the same range";
 
+/// A constant cannot try to reword a policy, and a failure at the call would be a panic.
+const NO_SUCH_WORD: &str = "a Golem host has no `linear`, `decorrelated`, `with_jitter_between`, \
+    `add_jitter`, `max_total_delay` or `except_when`\n\
+    help: write the policy as text in the attribute, where it is put in Golem's words if they can \
+    say the same";
+
 /// What `policy = PATH` can name.
 pub trait Nameable {
     /// `Self`, or `()` if the value exists only at run time.
@@ -40,7 +46,7 @@ pub const fn probe<T: Nameable>(value: &T) -> Probe<'_, T, T::Known> {
 impl Probe<'_, Policy, Policy> {
     /// The error's text, if a host cannot express the policy.
     pub const fn check(self) -> Option<&'static str> {
-        if has_full_jitter(self.0) { Some(NO_FULL_JITTER) } else { None }
+        refusal(self.0)
     }
 }
 
@@ -58,13 +64,21 @@ impl<T> Probe<'_, T, ()> {
     }
 }
 
-const fn has_full_jitter(policy: &Policy) -> bool {
+const fn refusal(policy: &Policy) -> Option<&'static str> {
+    use Modifier::{AddJitter, ExceptWhen, FullJitter, JitterBetween, MaxTotalDelay};
     match policy.node() {
-        PolicyNode::Modified(_, Modifier::FullJitter) => true,
-        PolicyNode::Modified(inner, _) => has_full_jitter(inner.const_get()),
-        PolicyNode::Combined(left, _, right) => {
-            has_full_jitter(left.const_get()) || has_full_jitter(right.const_get())
-        }
-        _ => false,
+        PolicyNode::Modified(_, FullJitter) => Some(NO_FULL_JITTER),
+        PolicyNode::Linear(..)
+        | PolicyNode::Decorrelated(..)
+        | PolicyNode::Modified(
+            _,
+            JitterBetween(..) | AddJitter(_) | MaxTotalDelay(_) | ExceptWhen(_),
+        ) => Some(NO_SUCH_WORD),
+        PolicyNode::Modified(inner, _) => refusal(inner.const_get()),
+        PolicyNode::Combined(left, _, right) => match refusal(left.const_get()) {
+            None => refusal(right.const_get()),
+            found => found,
+        },
+        _ => None,
     }
 }

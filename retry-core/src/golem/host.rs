@@ -72,7 +72,7 @@ mod hooks {
     pub const RULES: HostRules = HostRules {
         hold: |function, rule| match write::rule(rule) {
             Ok(rule) => Box::new(Hold::new(host(), rule)),
-            // That is a compile error for a literal. A `static` is checked only for full jitter,
+            // That is a compile error for a literal. A `static` is checked only for its words,
             // and any other expression only here.
             Err(error) => panic!("`#[retry]` on `{function}`: {error}"),
         },

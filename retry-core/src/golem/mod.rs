@@ -39,8 +39,8 @@ fn host() -> Result<Option<&'static Host>, Error> {
 ///
 /// # Errors
 ///
-/// If the rule is invalid, has full jitter or has a `within` that no count fits, or if there is no
-/// host. Nothing changes then.
+/// If the rule is invalid, has a word that Golem's cannot replace or a `within` that no count fits,
+/// or if there is no host. Nothing changes then.
 ///
 /// ```
 /// use semantic_retry::{golem, retry_policy};

@@ -10,6 +10,8 @@ use crate::{
     model::{Check, Junction, Modifier, PolicyNode, PredicateNode, Test},
 };
 
+const REWORDED: &str = "`mend` has replaced or refused this word";
+
 pub(super) fn rule(rule: &NamedPolicy) -> Result<WireRule, Error> {
     mended(rule).map_err(|cause| cause.in_rule(rule.name()))
 }
@@ -37,6 +39,9 @@ fn add_policy(nodes: &mut Vec<WirePolicy>, policy: &Policy) -> Result<Index, Cau
         PolicyNode::Periodic(wait) => Wire::Periodic(wait),
         PolicyNode::Exponential(base, factor) => Wire::Exponential(base, factor),
         PolicyNode::Fibonacci(first, second) => Wire::Fibonacci(first, second),
+        PolicyNode::Linear(..) | PolicyNode::Waits(_) | PolicyNode::Decorrelated(..) => {
+            unreachable!("{REWORDED}")
+        }
         PolicyNode::Combined(ref left, combine, ref right) => {
             Wire::Combined(add_policy(nodes, left)?, combine, add_policy(nodes, right)?)
         }
@@ -50,6 +55,10 @@ fn add_policy(nodes: &mut Vec<WirePolicy>, policy: &Policy) -> Result<Index, Cau
                 Modifier::Jitter(fraction) => Wire::Jitter(inner, fraction),
                 Modifier::OnlyWhen(ref filter) => Wire::OnlyWhen(inner, predicate(filter)),
                 Modifier::FullJitter => return Err(Cause::FullJitter),
+                Modifier::ExceptWhen(_)
+                | Modifier::JitterBetween(..)
+                | Modifier::AddJitter(_)
+                | Modifier::MaxTotalDelay(_) => unreachable!("{REWORDED}"),
             }
         }
     };

@@ -15,7 +15,10 @@
 //! assert_eq!(STEADY, BASE.clone().only_when(Predicate::transient()).max_retries(5));
 //! ```
 
-use super::{Combine, Junction, Modifier, NamedPolicy, Policy, Predicate, nanos, shared::Shared};
+use super::{
+    Combine, Junction, Modifier, NamedPolicy, Policy, PolicyNode, Predicate, WaitList, nanos,
+    shared::Shared,
+};
 use core::time::Duration;
 
 pub use super::{
@@ -30,6 +33,11 @@ pub use alloc::borrow::Cow;
 /// Offers the combinators of [`Policy`] as `const fn`s over `inner`.
 pub const fn wrap(inner: &'static Policy) -> Wrap {
     Wrap(inner)
+}
+
+/// See [`Policy::waits`].
+pub const fn waits(waits: &'static [Duration]) -> Policy {
+    Policy::leaf(PolicyNode::Waits(WaitList::Static(waits)))
 }
 
 /// A predicate that makes one test.
@@ -73,6 +81,11 @@ impl Wrap {
         self.modify(Modifier::Within(nanos(limit)))
     }
 
+    /// See [`Policy::max_total_delay`].
+    pub const fn max_total_delay(self, limit: Duration) -> Policy {
+        self.modify(Modifier::MaxTotalDelay(nanos(limit)))
+    }
+
     /// See [`Policy::clamp`].
     pub const fn clamp(self, min: Duration, max: Duration) -> Policy {
         self.modify(Modifier::Clamp(nanos(min), nanos(max)))
@@ -98,10 +111,24 @@ impl Wrap {
         self.modify(Modifier::FullJitter)
     }
 
+    /// See [`Policy::with_jitter_between`].
+    pub const fn with_jitter_between(self, low: f64, high: f64) -> Policy {
+        self.modify(Modifier::JitterBetween(low, high))
+    }
+
+    /// See [`Policy::add_jitter`].
+    pub const fn add_jitter(self, most: Duration) -> Policy {
+        self.modify(Modifier::AddJitter(nanos(most)))
+    }
+
     /// See [`Policy::only_when`].
     pub const fn only_when(self, predicate: &'static Predicate) -> Policy {
-        let filter = Modifier::OnlyWhen(Shared::Static(predicate));
-        Policy::modified(Shared::Static(self.0), self.0.facts.beside(predicate), filter)
+        self.filter(predicate, Modifier::OnlyWhen(Shared::Static(predicate)))
+    }
+
+    /// See [`Policy::except_when`].
+    pub const fn except_when(self, predicate: &'static Predicate) -> Policy {
+        self.filter(predicate, Modifier::ExceptWhen(Shared::Static(predicate)))
     }
 
     /// See [`Policy::and_then`].
@@ -127,6 +154,10 @@ impl Wrap {
 
     const fn modify(self, modifier: Modifier) -> Policy {
         Policy::modified(Shared::Static(self.0), self.0.facts, modifier)
+    }
+
+    const fn filter(self, predicate: &Predicate, filter: Modifier) -> Policy {
+        Policy::modified(Shared::Static(self.0), self.0.facts.beside(predicate), filter)
     }
 
     const fn combine(self, combine: Combine, other: &'static Policy) -> Policy {

@@ -33,6 +33,12 @@ pub enum Fault {
     TooManyNodes,
     /// More than 1 MiB of text.
     TooMuchText,
+    /// A `with_jitter_between` whose low factor is above its high one.
+    JitterOrder,
+    /// A `decorrelated` whose base is zero, so that no wait would ever be longer.
+    ZeroBase,
+    /// A `decorrelated` whose base is above its cap.
+    CapOrder,
 }
 
 impl Fault {
@@ -42,6 +48,11 @@ impl Fault {
             Self::Factor => "the factor of `exponential` must be finite and greater than zero",
             Self::Jitter => "jitter must be finite and not negative",
             Self::ClampOrder => "the minimum of `clamp` is greater than its maximum",
+            Self::JitterOrder => {
+                "the low factor of `with_jitter_between` is greater than its high one"
+            }
+            Self::ZeroBase => "the base of `decorrelated` is zero, so every wait would be zero",
+            Self::CapOrder => "the base of `decorrelated` is greater than its cap",
             Self::EmptySet => "the set is empty, so nothing can be in it",
             Self::EmptyName => "the name is empty",
             Self::Glob => "this glob could take very long to match",

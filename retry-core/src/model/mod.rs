@@ -3,6 +3,7 @@
 #[cfg(feature = "runtime")]
 mod call_name;
 pub mod constant;
+mod facts;
 mod fault;
 pub(crate) mod glob;
 #[cfg(any(feature = "rules", feature = "manifest"))]
@@ -15,6 +16,7 @@ mod properties;
 mod shared;
 mod size;
 mod value;
+mod wait_list;
 
 #[cfg(feature = "runtime")]
 pub(crate) use call_name::CallName;
@@ -22,14 +24,13 @@ pub use fault::Fault;
 #[cfg(any(feature = "rules", feature = "manifest"))]
 pub use halt::Halt;
 pub use named::NamedPolicy;
-#[cfg(feature = "parse")]
-pub(crate) use policy::End;
 pub use policy::{Combine, Modifier, Policy, PolicyNode};
 pub use predicate::{Check, Comparison, Junction, Pattern, Predicate, PredicateNode, Test};
 pub use prop::{Builtin, ERROR_TYPES, Prop, RETRYABLE_STATUSES};
 pub use properties::Properties;
 pub use size::{MAX_DEPTH, MAX_NODES, MAX_TEXT};
 pub use value::Value;
+pub use wait_list::WaitList;
 
 use core::time::Duration;
 
@@ -43,12 +44,19 @@ pub const fn nanos(duration: Duration) -> Nanos {
 }
 
 /// The wait number `index`, from 0, of `fibonacci(current, next)`.
+#[cfg(any(feature = "runtime", feature = "parse"))]
 pub(crate) fn fibonacci(mut current: Nanos, mut next: Nanos, index: u32) -> Nanos {
     // Any sequence but all zeros has saturated by its hundredth term.
     for _ in 0..index.min(100) {
         (current, next) = (next, current.saturating_add(next));
     }
     current
+}
+
+/// The wait number `index`, from 0, of `linear(first, step)`.
+#[cfg(any(feature = "runtime", feature = "parse"))]
+pub(crate) fn linear(first: Nanos, step: Nanos, index: u32) -> Nanos {
+    first.saturating_add(step.saturating_mul(index.into()))
 }
 
 /// With the parser, `Debug` prints the text syntax.

@@ -1,7 +1,7 @@
 //! How long to wait after each failure, and when to give up.
 
-use super::{Fault, Nanos, Predicate, nanos, shared::Shared, size::Size};
-use core::time::Duration;
+use super::{Fault, MAX_NODES, Nanos, Predicate, WaitList, facts::Facts, nanos, shared::Shared};
+use core::{borrow::Borrow, time::Duration};
 
 /// How long to wait after each failure, and when to give up.
 ///
@@ -40,6 +40,12 @@ pub enum PolicyNode {
     Exponential(Nanos, f64),
     /// `fibonacci(first, second)`
     Fibonacci(Nanos, Nanos),
+    /// `linear(first, step)`
+    Linear(Nanos, Nanos),
+    /// `waits([…])`
+    Waits(WaitList),
+    /// `decorrelated(base, cap)`
+    Decorrelated(Nanos, Nanos),
     /// One policy under a combinator.
     Modified(Shared<Policy>, Modifier),
     /// Two policies under a combinator.
@@ -63,6 +69,14 @@ pub enum Modifier {
     FullJitter,
     /// `.only_when(predicate)`
     OnlyWhen(Shared<Predicate>),
+    /// `.except_when(predicate)`
+    ExceptWhen(Shared<Predicate>),
+    /// `.with_jitter_between(low, high)`
+    JitterBetween(f64, f64),
+    /// `.add_jitter(most)`
+    AddJitter(Nanos),
+    /// `.max_total_delay(limit)`
+    MaxTotalDelay(Nanos),
 }
 
 /// A combinator over two policies.
@@ -76,65 +90,54 @@ pub enum Combine {
     Intersect,
 }
 
-/// What is known of a whole tree without walking it.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Facts {
-    pub size: Size,
-    /// The policy nodes, each of which has one counter while stepping.
-    counters: u16,
-    timed: bool,
-    jittered: bool,
-    end: End,
-}
-
-/// Whether a policy has a limit. Ordered from the most to the least bounded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum End {
-    Limited,
-    /// None, and `.forever()` says so.
-    Forever,
-    Unlimited,
-}
-
-impl Facts {
-    const fn leaf(end: End) -> Self {
-        Self { size: Size::LEAF, counters: 1, timed: false, jittered: false, end }
-    }
-
-    /// Makes room for a predicate under the next node.
-    pub const fn beside(mut self, predicate: &Predicate) -> Self {
-        self.size = self.size.beside(predicate.size);
-        self
-    }
-}
-
 impl Policy {
     /// Retries without waiting.
     pub const fn immediate() -> Self {
-        Self { node: PolicyNode::Immediate, facts: Facts::leaf(End::Unlimited) }
+        Self::leaf(PolicyNode::Immediate)
     }
 
     /// Gives up at the first failure.
     pub const fn never() -> Self {
-        Self { node: PolicyNode::Never, facts: Facts::leaf(End::Limited) }
+        Self::leaf(PolicyNode::Never)
     }
 
     /// Waits the same time after every failure.
     pub const fn periodic(wait: Duration) -> Self {
-        Self { node: PolicyNode::Periodic(nanos(wait)), facts: Facts::leaf(End::Unlimited) }
+        Self::leaf(PolicyNode::Periodic(nanos(wait)))
     }
 
     /// Waits `base`, then `base × factor`, `base × factor²` and so on.
     pub const fn exponential(base: Duration, factor: f64) -> Self {
-        let mut facts = Facts::leaf(End::Unlimited);
-        facts.size = facts.size.require(factor.is_finite() && factor > 0.0, Fault::Factor);
-        Self { node: PolicyNode::Exponential(nanos(base), factor), facts }
+        Self::leaf(PolicyNode::Exponential(nanos(base), factor))
     }
 
     /// Waits `first`, then `second`, then the sum of the last two waits.
     pub const fn fibonacci(first: Duration, second: Duration) -> Self {
-        let node = PolicyNode::Fibonacci(nanos(first), nanos(second));
-        Self { node, facts: Facts::leaf(End::Unlimited) }
+        Self::leaf(PolicyNode::Fibonacci(nanos(first), nanos(second)))
+    }
+
+    /// Waits `first`, and `step` longer each time after that.
+    pub const fn linear(first: Duration, step: Duration) -> Self {
+        Self::leaf(PolicyNode::Linear(nanos(first), nanos(step)))
+    }
+
+    /// Makes these waits in turn, and then gives up. Each counts toward the limit of 4,096 nodes.
+    /// In a `static`, use [`constant::waits`](super::constant::waits).
+    ///
+    /// ```
+    /// let listed = [1, 5, 30].map(std::time::Duration::from_secs);
+    /// assert!(semantic_retry::Policy::waits(listed).delays().eq(listed));
+    /// ```
+    pub fn waits(waits: impl IntoIterator<Item = impl Borrow<Duration>>) -> Self {
+        // That many are already past the limit, so an endless iterator is refused too.
+        let waits = waits.into_iter().take(MAX_NODES as usize).map(|wait| *wait.borrow());
+        Self::leaf(PolicyNode::Waits(WaitList::new(waits.collect()))).bounded()
+    }
+
+    /// Waits a random time between `base` and three times the last wait, and at most `cap`. The
+    /// first is drawn as if the last had been `base`, which must be above zero and at most `cap`.
+    pub const fn decorrelated(base: Duration, cap: Duration) -> Self {
+        Self::leaf(PolicyNode::Decorrelated(nanos(base), nanos(cap)))
     }
 
     /// Gives up once asked `retries` times: at most `retries + 1` attempts.
@@ -146,6 +149,15 @@ impl Policy {
     /// end after it. A running attempt is never cancelled.
     pub fn within(self, limit: Duration) -> Self {
         self.modify(Modifier::Within(nanos(limit)))
+    }
+
+    /// Gives up when the next wait would take the sum of the call's waits past `limit`. The time
+    /// that attempts take does not count.
+    ///
+    /// The sum is of the waits that were really made, whichever branch, jitter or hint set them.
+    /// Write this word last, so that it also sees the next wait at its full length.
+    pub fn max_total_delay(self, limit: Duration) -> Self {
+        self.modify(Modifier::MaxTotalDelay(nanos(limit)))
     }
 
     /// Keeps each wait between `min` and `max`.
@@ -173,12 +185,26 @@ impl Policy {
         self.modify(Modifier::FullJitter)
     }
 
+    /// Multiplies each wait by a random factor from `low` to `high`: `0.8, 1.2` is 20% either way.
+    pub fn with_jitter_between(self, low: f64, high: f64) -> Self {
+        self.modify(Modifier::JitterBetween(low, high))
+    }
+
+    /// Adds a random time of up to `most` to each wait.
+    pub fn add_jitter(self, most: Duration) -> Self {
+        self.modify(Modifier::AddJitter(nanos(most)))
+    }
+
     /// Gives up on a failure for which `predicate` is false. If it is unknown or a mismatch, the
     /// whole sequence ends, and no other branch is taken.
     pub fn only_when(self, predicate: Predicate) -> Self {
-        let facts = self.facts.beside(&predicate);
-        Self::modified(Shared::new(self), facts, Modifier::OnlyWhen(Shared::new(predicate)))
-            .bounded()
+        self.filter(predicate, Modifier::OnlyWhen)
+    }
+
+    /// Gives up on a failure for which `predicate` is true, and lets it pass if that is false or
+    /// unknown. A mismatch ends the whole sequence.
+    pub fn except_when(self, predicate: Predicate) -> Self {
+        self.filter(predicate, Modifier::ExceptWhen)
     }
 
     /// Switches to `next` for good the first time that this policy gives up.
@@ -199,9 +225,7 @@ impl Policy {
     /// Says that no limit is meant, so that [`lints`](Self::lints) does not ask for one. The waits
     /// are the same, and so is equality.
     pub const fn forever(mut self) -> Self {
-        if matches!(self.facts.end, End::Unlimited) {
-            self.facts.end = End::Forever;
-        }
+        self.facts = self.facts.forever();
         self
     }
 
@@ -235,19 +259,37 @@ impl Policy {
         &self.node
     }
 
-    /// Visits the predicate of each `only_when`.
+    /// Visits the predicate of each `only_when` and `except_when`.
     #[doc(hidden)]
     pub fn visit_filters<'a>(&'a self, visit: &mut dyn FnMut(&'a Predicate)) {
+        self.visit_modifiers(&mut |modifier| {
+            if let Modifier::OnlyWhen(predicate) | Modifier::ExceptWhen(predicate) = modifier {
+                visit(predicate);
+            }
+        });
+    }
+
+    /// Visits the predicate of each `only_when`: the filters that can ask for a failure.
+    #[cfg(any(feature = "rules", feature = "parse"))]
+    pub(crate) fn visit_only_when<'a>(&'a self, visit: &mut dyn FnMut(&'a Predicate)) {
+        self.visit_modifiers(&mut |modifier| {
+            if let Modifier::OnlyWhen(predicate) = modifier {
+                visit(predicate);
+            }
+        });
+    }
+
+    /// Visits each combinator over one policy, from the outside in.
+    #[doc(hidden)]
+    pub fn visit_modifiers<'a>(&'a self, visit: &mut dyn FnMut(&'a Modifier)) {
         match &self.node {
             PolicyNode::Modified(inner, modifier) => {
-                if let Modifier::OnlyWhen(predicate) = modifier {
-                    visit(predicate);
-                }
-                inner.visit_filters(visit);
+                visit(modifier);
+                inner.visit_modifiers(visit);
             }
             PolicyNode::Combined(left, _, right) => {
-                left.visit_filters(visit);
-                right.visit_filters(visit);
+                left.visit_modifiers(visit);
+                right.visit_modifiers(visit);
             }
             _ => {}
         }
@@ -261,7 +303,7 @@ impl Policy {
     }
 
     /// Whether stepping needs random numbers.
-    #[cfg(feature = "runtime")]
+    #[cfg(any(feature = "runtime", feature = "parse"))]
     #[inline]
     pub(crate) const fn has_jitter(&self) -> bool {
         self.facts.jittered
@@ -273,19 +315,36 @@ impl Policy {
         self.facts.counters as usize
     }
 
-    /// Whether a count or a time limit ends it.
+    /// Whether a limit is sure to end it.
     #[doc(hidden)]
     pub const fn has_limit(&self) -> bool {
-        matches!(self.facts.end, End::Limited)
+        self.facts.has_limit()
     }
 
+    /// Whether it can go on however long its waits are made.
+    #[cfg(feature = "runtime")]
+    #[inline]
+    pub(crate) const fn is_endless(&self) -> bool {
+        self.facts.is_endless()
+    }
+
+    /// Whether it may never give up, and does not say `.forever()`.
     #[cfg(feature = "parse")]
-    pub(crate) const fn end(&self) -> End {
-        self.facts.end
+    pub(crate) const fn lacks_limit(&self) -> bool {
+        self.facts.lacks_limit()
     }
 
     pub(crate) const fn is_past_limit(&self) -> bool {
         self.facts.size.is_past_limit()
+    }
+
+    pub(super) const fn leaf(node: PolicyNode) -> Self {
+        Self { facts: Facts::leaf(&node), node }
+    }
+
+    fn filter(self, predicate: Predicate, word: fn(Shared<Predicate>) -> Modifier) -> Self {
+        let facts = self.facts.beside(&predicate);
+        Self::modified(Shared::new(self), facts, word(Shared::new(predicate))).bounded()
     }
 
     pub(crate) fn modify(self, modifier: Modifier) -> Self {
@@ -308,27 +367,8 @@ impl Policy {
     }
 
     /// `facts` comes apart from `inner` because a constant cannot look through an `Arc`.
-    pub(super) const fn modified(
-        inner: Shared<Self>,
-        mut facts: Facts,
-        modifier: Modifier,
-    ) -> Self {
-        facts.size = facts.size.nested();
-        facts.counters = facts.counters.saturating_add(1);
-        match modifier {
-            Modifier::MaxRetries(_) => facts.end = End::Limited,
-            Modifier::Within(_) => (facts.end, facts.timed) = (End::Limited, true),
-            Modifier::Clamp(min, max) => {
-                facts.size = facts.size.require(min <= max, Fault::ClampOrder);
-            }
-            Modifier::Jitter(fraction) => {
-                let valid = fraction.is_finite() && fraction >= 0.0;
-                (facts.size, facts.jittered) = (facts.size.require(valid, Fault::Jitter), true);
-            }
-            Modifier::FullJitter => facts.jittered = true,
-            Modifier::AddDelay(_) | Modifier::OnlyWhen(_) => {}
-        }
-        Self { node: PolicyNode::Modified(inner, modifier), facts }
+    pub(super) const fn modified(inner: Shared<Self>, facts: Facts, modifier: Modifier) -> Self {
+        Self { facts: facts.modified(&modifier), node: PolicyNode::Modified(inner, modifier) }
     }
 
     pub(super) const fn combined(
@@ -337,14 +377,7 @@ impl Policy {
         right: Shared<Self>,
         [a, b]: [Facts; 2],
     ) -> Self {
-        let facts = Facts {
-            size: a.size.beside(b.size).nested(),
-            counters: a.counters.saturating_add(b.counters).saturating_add(1),
-            timed: a.timed || b.timed,
-            jittered: a.jittered || b.jittered,
-            end: a.end.combined(combine, b.end),
-        };
-        Self { node: PolicyNode::Combined(left, combine, right), facts }
+        Self { node: PolicyNode::Combined(left, combine, right), facts: a.combined(combine, b) }
     }
 
     /// `clone` for constant evaluation.
@@ -356,6 +389,9 @@ impl Policy {
             N::Periodic(wait) => N::Periodic(wait),
             N::Exponential(base, factor) => N::Exponential(base, factor),
             N::Fibonacci(first, second) => N::Fibonacci(first, second),
+            N::Linear(first, step) => N::Linear(first, step),
+            N::Waits(ref waits) => N::Waits(waits.const_clone()),
+            N::Decorrelated(base, cap) => N::Decorrelated(base, cap),
             N::Combined(ref left, combine, ref right) => {
                 N::Combined(left.const_clone(), combine, right.const_clone())
             }
@@ -369,18 +405,14 @@ impl Policy {
                     M::Jitter(fraction) => M::Jitter(fraction),
                     M::FullJitter => M::FullJitter,
                     M::OnlyWhen(ref predicate) => M::OnlyWhen(predicate.const_clone()),
+                    M::ExceptWhen(ref predicate) => M::ExceptWhen(predicate.const_clone()),
+                    M::JitterBetween(low, high) => M::JitterBetween(low, high),
+                    M::AddJitter(most) => M::AddJitter(most),
+                    M::MaxTotalDelay(limit) => M::MaxTotalDelay(limit),
                 },
             ),
         };
         Self { node, facts: self.facts }
-    }
-}
-
-impl End {
-    /// An intersection ends with its first side to end, and the others with their last.
-    pub(crate) const fn combined(self, combine: Combine, other: Self) -> Self {
-        let ends_first = (self as u8) < (other as u8);
-        if ends_first == matches!(combine, Combine::Intersect) { self } else { other }
     }
 }
 

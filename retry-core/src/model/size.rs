@@ -51,6 +51,11 @@ impl Size {
         self.beside(Self { text, ..Self::EMPTY })
     }
 
+    pub const fn with_nodes(self, count: usize) -> Self {
+        let nodes = if count > MAX_NODES as usize { u16::MAX } else { count as u16 };
+        self.beside(Self { nodes, ..Self::EMPTY })
+    }
+
     pub const fn require(mut self, holds: bool, fault: Fault) -> Self {
         if !holds && self.fault.is_none() {
             self.fault = Some(fault);

@@ -19,6 +19,8 @@ pub(super) fn is_offered(rule: &NamedPolicy, subject: &Situation<'_>) -> bool {
 }
 
 /// Whether `rule` asks for the failure. `None` if it tests nothing about failures.
+///
+/// An `except_when` counts for neither: leaving out a 429 does not ask for a 404, or disown a 503.
 pub(super) fn interest(rule: &NamedPolicy, subject: &Situation<'_>) -> Option<bool> {
     let (mut asks, mut tests_failure) = (false, false);
     let mut look_at = |predicate: &Predicate| {
@@ -35,7 +37,7 @@ pub(super) fn interest(rule: &NamedPolicy, subject: &Situation<'_>) -> Option<bo
         });
     };
     look_at(rule.applicability());
-    rule.strategy().visit_filters(&mut look_at);
+    rule.strategy().visit_only_when(&mut look_at);
     tests_failure.then_some(asks)
 }
 

@@ -46,6 +46,10 @@ fn passes_filters(policy: &Policy, subject: &Situation<'_>) -> Option<bool> {
             Truth::Known(true) => passes_filters(inner, subject),
             _ => Some(false),
         },
+        PolicyNode::Modified(inner, Modifier::ExceptWhen(filter)) => match filter.truth(subject) {
+            Truth::Known(false) | Truth::Unknown(_) => passes_filters(inner, subject),
+            _ => Some(false),
+        },
         PolicyNode::Modified(inner, _) => passes_filters(inner, subject),
         PolicyNode::Combined(left, combine, right) => {
             let sides = [left, right].into_iter().filter_map(|side| passes_filters(side, subject));

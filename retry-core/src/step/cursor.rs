@@ -3,11 +3,11 @@
 use super::{Lookup, Truth};
 use crate::{
     Policy, Predicate, Prop,
-    model::{Combine, Modifier, Nanos, PolicyNode, fibonacci},
+    model::{Combine, Modifier, Nanos, PolicyNode, fibonacci, linear},
 };
 use alloc::{boxed::Box, vec};
 
-/// How far a policy has run: one counter for each node, parents first.
+/// How far a policy has run: the counters of each node, parents first.
 #[derive(Clone, Debug)]
 pub(crate) enum Cursor {
     Inline([u32; INLINE]),
@@ -20,7 +20,8 @@ const INLINE: usize = 8;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Grant {
     pub wait: Nanos,
-    /// The `within` that the granting branch runs under, which a hint may not pass either.
+    /// The elapsed time by which the wait must end, under the granting branch's `within` and
+    /// `max_total_delay`. A hint may not pass it either.
     pub limit: Option<Nanos>,
 }
 
@@ -50,12 +51,14 @@ impl Cursor {
         }
     }
 
-    /// Asks `policy` for a retry. Without a `failure`, every filter passes.
+    /// Asks `policy` for a retry. `waited` is the sum of the waits so far, as they were really made.
+    /// Without a `failure`, every filter passes.
     #[inline]
     pub fn step<'p>(
         &mut self,
         policy: &'p Policy,
         elapsed: Nanos,
+        waited: Nanos,
         failure: Option<&dyn Lookup>,
         random: &mut dyn FnMut() -> f64,
     ) -> Result<Grant, Stop<'p>> {
@@ -64,7 +67,7 @@ impl Cursor {
         }
         let counters = self.counters();
         let mut step =
-            Step { counters, elapsed, failure, random, limit: None, stop: Stop::Exhausted };
+            Step { counters, elapsed, waited, failure, random, limit: None, stop: Stop::Exhausted };
         match step.ask(policy, 0) {
             Some(wait) => Ok(Grant { wait, limit: step.limit }),
             None => Err(step.stop),
@@ -84,6 +87,7 @@ impl Cursor {
 struct Step<'a, 'p> {
     counters: &'a mut [u32],
     elapsed: Nanos,
+    waited: Nanos,
     failure: Option<&'a dyn Lookup>,
     random: &'a mut dyn FnMut() -> f64,
     limit: Option<Nanos>,
@@ -110,6 +114,13 @@ impl<'p> Step<'_, 'p> {
             PolicyNode::Never => self.give_up(Stop::Exhausted),
             PolicyNode::Periodic(wait) => Some(wait),
             PolicyNode::Fibonacci(first, second) => Some(fibonacci(first, second, self.count(at))),
+            PolicyNode::Linear(first, step) => Some(linear(first, step, self.count(at))),
+            PolicyNode::Waits(ref waits) => {
+                waits.get(self.count(at) as usize).or_else(|| self.give_up(Stop::Exhausted))
+            }
+            PolicyNode::Decorrelated(base, cap) => {
+                Some(decorrelated(base, cap, &mut self.counters[at..], (self.random)()))
+            }
             PolicyNode::Combined(ref left, combine, ref right) => {
                 self.combine(left, combine, right, at)
             }
@@ -142,6 +153,48 @@ impl<'p> Step<'_, 'p> {
                 Some(scale(wait, (self.random)()).min(wait))
             }
             Modifier::OnlyWhen(ref predicate) => self.only_when(predicate, inner, below),
+            Modifier::ExceptWhen(_)
+            | Modifier::JitterBetween(..)
+            | Modifier::AddJitter(_)
+            | Modifier::MaxTotalDelay(_) => self.modified_other(inner, modifier, at),
+        }
+    }
+
+    /// The rarer words, which are kept out of the common ones' way.
+    #[cold]
+    #[inline(never)]
+    fn modified_other(
+        &mut self,
+        inner: &'p Policy,
+        modifier: &'p Modifier,
+        at: usize,
+    ) -> Option<Nanos> {
+        let below = at + 1;
+        match *modifier {
+            Modifier::JitterBetween(low, high) => {
+                let wait = self.ask_other(inner, below)?;
+                Some(scale(wait, low + (self.random)() * (high - low)))
+            }
+            Modifier::AddJitter(most) => {
+                let wait = self.ask_other(inner, below)?;
+                Some(wait.saturating_add(scale(most, (self.random)()).min(most)))
+            }
+            Modifier::MaxTotalDelay(limit) => match limit.checked_sub(self.waited) {
+                Some(left) => {
+                    let wait = self.ask_other(inner, below)?;
+                    self.fitting(wait, left)
+                }
+                None => self.give_up(Stop::Exhausted),
+            },
+            Modifier::ExceptWhen(ref predicate) => match self.failure.map(|it| predicate.truth(it))
+            {
+                Some(Truth::Known(true)) => self.give_up(Stop::Filtered),
+                Some(Truth::Mismatch(prop)) => self.give_up(Stop::Mismatch(prop)),
+                Some(Truth::Known(false) | Truth::Unknown(_)) | None => {
+                    self.ask_other(inner, below)
+                }
+            },
+            _ => self.modified(inner, modifier, at),
         }
     }
 
@@ -166,9 +219,16 @@ impl<'p> Step<'_, 'p> {
             return self.give_up(Stop::Exhausted);
         }
         let wait = self.ask(inner, at)?;
-        if wait > limit - self.elapsed {
+        self.fitting(wait, limit - self.elapsed)
+    }
+
+    /// Grants `wait` if it is no longer than the time that is `left`.
+    #[inline(always)]
+    fn fitting(&mut self, wait: Nanos, left: Nanos) -> Option<Nanos> {
+        if wait > left {
             return self.give_up(Stop::Exhausted);
         }
+        let limit = self.elapsed.saturating_add(left);
         self.limit = Some(self.limit.map_or(limit, |inner| inner.min(limit)));
         Some(wait)
     }
@@ -231,6 +291,14 @@ impl<'p> Step<'_, 'p> {
     }
 }
 
+/// The next wait of `decorrelated`. The first two of `counters` keep the halves of the last one.
+fn decorrelated(base: Nanos, cap: Nanos, counters: &mut [u32], random: f64) -> Nanos {
+    let last = (Nanos::from(counters[0]) << 32 | Nanos::from(counters[1])).max(base);
+    let wait = base.saturating_add(scale(last.saturating_mul(3) - base, random)).min(cap);
+    (counters[0], counters[1]) = ((wait >> 32) as u32, wait as u32);
+    wait
+}
+
 /// The product, to the nearest nanosecond. It saturates, and zero times infinity is zero.
 #[inline]
 fn scale(wait: Nanos, factor: f64) -> Nanos {
@@ -255,9 +323,19 @@ fn power(mut factor: f64, mut exponent: u32) -> f64 {
 /// many of them the policy would have allowed.
 #[cfg(feature = "rules")]
 fn skip(policy: &Policy, counters: &mut [u32], asks: u32) -> u32 {
+    if let PolicyNode::Decorrelated(base, cap) = *policy.node() {
+        // Middling draws, of which 128 reach any cap.
+        (0..asks.min(128)).for_each(|_| _ = decorrelated(base, cap, counters, 0.5));
+        return asks;
+    }
     let Some((own, below)) = counters.split_first_mut() else { return 0 };
     match policy.node() {
         PolicyNode::Never => 0,
+        PolicyNode::Waits(waits) => {
+            let passed = asks.min((waits.count() as u32).saturating_sub(*own));
+            *own += passed;
+            passed
+        }
         PolicyNode::Modified(inner, Modifier::MaxRetries(most)) => {
             let passed = asks.min(most.saturating_sub(*own));
             *own += passed;

@@ -24,7 +24,7 @@ impl Policy {
     /// ```
     #[inline]
     pub fn sequence(&self) -> Sequence {
-        Sequence { cursor: Cursor::new(self), policy: self.clone(), ended: false }
+        Sequence { cursor: Cursor::new(self), policy: self.clone(), waited: 0, ended: false }
     }
 }
 
@@ -34,6 +34,8 @@ impl Policy {
 pub struct Sequence {
     policy: Policy,
     cursor: Cursor,
+    /// The sum of the waits that it has given.
+    waited: Nanos,
     ended: bool,
 }
 
@@ -54,7 +56,9 @@ impl Sequence {
         if self.ended {
             return None;
         }
-        let wait = self.cursor.step(&self.policy, elapsed, failure, random).ok().map(|it| it.wait);
+        let grant = self.cursor.step(&self.policy, elapsed, self.waited, failure, random);
+        let wait = grant.ok().map(|it| it.wait);
+        self.waited = self.waited.saturating_add(wait.unwrap_or(0));
         self.ended = wait.is_none();
         wait
     }
@@ -65,7 +69,6 @@ impl Sequence {
 #[must_use = "iterators do nothing until they are consumed"]
 pub struct Delays {
     sequence: Sequence,
-    elapsed: Nanos,
     stall: Stall,
     random: fastrand::Rng,
 }
@@ -74,7 +77,7 @@ impl Delays {
     #[inline]
     pub(crate) fn new(policy: &Policy, seed: u64) -> Self {
         let random = fastrand::Rng::with_seed(seed);
-        Self { sequence: policy.sequence(), elapsed: 0, stall: Stall::default(), random }
+        Self { sequence: policy.sequence(), stall: Stall::default(), random }
     }
 }
 
@@ -83,11 +86,9 @@ impl Iterator for Delays {
 
     #[inline]
     fn next(&mut self) -> Option<Duration> {
-        let elapsed =
-            if self.sequence.policy.is_timed() { self.stall.correct(self.elapsed) } else { 0 };
-        let wait = self.sequence.step(elapsed, None, &mut || self.random.f64())?;
-        self.elapsed = self.elapsed.saturating_add(wait);
-        Some(Duration::from_nanos(wait))
+        let Sequence { ref policy, waited, .. } = self.sequence;
+        let elapsed = if policy.is_timed() { self.stall.correct(waited) } else { 0 };
+        self.sequence.step(elapsed, None, &mut || self.random.f64()).map(Duration::from_nanos)
     }
 }
 

@@ -62,9 +62,11 @@ pub enum Arg {
     Policy(Expr),
     /// A predicate.
     Predicate(Condition),
-    /// `{…}` in the place of one of the first four.
+    /// `[1s, 5s]`: each is a duration, a hole or faulty.
+    List(Vec<Arg>),
+    /// `{…}` in the place of a list, or of one of the first four.
     Hole(Hole),
-    /// A faulty one of the first four.
+    /// A faulty one of those.
     Invalid,
 }
 
@@ -177,6 +179,13 @@ impl Expr {
     pub fn conditions(&self) -> Vec<&Condition> {
         let args = self.calls().into_iter().flat_map(|call| &call.args);
         args.filter_map(|arg| if let Arg::Predicate(it) = arg { Some(it) } else { None }).collect()
+    }
+}
+
+impl Arg {
+    /// The duration, if this is one that is written out.
+    pub fn duration(&self) -> Option<Duration> {
+        if let Self::Duration(duration) = self { Some(*duration) } else { None }
     }
 }
 

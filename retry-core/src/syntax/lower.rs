@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{NamedPolicy, Policy, Predicate, Value, model::Check};
 
-pub(super) fn policy(expr: &Expr) -> Option<Policy> {
+pub(crate) fn policy(expr: &Expr) -> Option<Policy> {
     let call = expr.call()?;
     let receiver = match &call.receiver {
         Some(receiver) => policy(receiver)?,
@@ -26,13 +26,24 @@ pub(super) fn apply(word: Word, inner: Policy, args: &[Arg]) -> Option<Policy> {
         (Word::Periodic, &[Duration(wait)]) => Policy::periodic(wait),
         (Word::Exponential, &[Duration(base), Number(factor)]) => Policy::exponential(base, factor),
         (Word::Fibonacci, &[Duration(first), Duration(second)]) => Policy::fibonacci(first, second),
+        (Word::Linear, &[Duration(first), Duration(step)]) => Policy::linear(first, step),
+        (Word::Waits, [Arg::List(waits)]) => {
+            Policy::waits(waits.iter().map(Arg::duration).collect::<Option<Vec<_>>>()?)
+        }
+        (Word::Decorrelated, &[Duration(base), Duration(cap)]) => Policy::decorrelated(base, cap),
         (Word::MaxRetries, &[Count(retries)]) => inner.max_retries(retries),
         (Word::Within, &[Duration(limit)]) => inner.within(limit),
+        (Word::MaxTotalDelay, &[Duration(limit)]) => inner.max_total_delay(limit),
         (Word::Clamp, &[Duration(min), Duration(max)]) => inner.clamp(min, max),
         (Word::MaxDelay, &[Duration(max)]) => inner.max_delay(max),
         (Word::AddDelay, &[Duration(delay)]) => inner.add_delay(delay),
         (Word::WithJitter, &[Number(fraction)]) => inner.with_jitter(fraction),
         (Word::WithFullJitter, []) => inner.with_full_jitter(),
+        (Word::WithJitterBetween, &[Number(low), Number(high)]) => {
+            inner.with_jitter_between(low, high)
+        }
+        (Word::AddJitter, &[Duration(most)]) => inner.add_jitter(most),
+        (Word::ExceptWhen, [Arg::Predicate(condition)]) => inner.except_when(predicate(condition)?),
         (Word::OnlyWhen, [Arg::Predicate(condition)]) => inner.only_when(predicate(condition)?),
         (Word::AndThen, [Arg::Policy(other)]) => inner.and_then(policy(other)?),
         (Word::Union, [Arg::Policy(other)]) => inner.union(policy(other)?),

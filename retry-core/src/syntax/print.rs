@@ -26,6 +26,18 @@ impl Display for Float {
     }
 }
 
+/// Prints a percentage where that reads back as the same number.
+struct Fraction(f64);
+
+impl Display for Fraction {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match (self.0 * 100.0).round() {
+            percent @ 0.0..=1000.0 if percent / 100.0 == self.0 => write!(f, "{}%", percent.abs()),
+            _ => Float(self.0).fmt(f),
+        }
+    }
+}
+
 /// A policy without the `.forever()` that `Display` adds.
 pub(crate) struct Words<'a>(pub &'a Policy);
 
@@ -44,6 +56,16 @@ impl Display for Words<'_> {
             }
             PolicyNode::Fibonacci(first, second) => {
                 write!(f, "fibonacci({}, {})", wait(*first), wait(*second))
+            }
+            PolicyNode::Linear(first, step) => {
+                write!(f, "linear({}, {})", wait(*first), wait(*step))
+            }
+            PolicyNode::Waits(waits) => {
+                let waits: Vec<_> = waits.iter().map(|it| wait(it).to_string()).collect();
+                write!(f, "waits([{}])", waits.join(", "))
+            }
+            PolicyNode::Decorrelated(base, cap) => {
+                write!(f, "decorrelated({}, {})", wait(*base), wait(*cap))
             }
             PolicyNode::Modified(inner, modifier) => write!(f, "{}.{modifier}", Words(inner)),
             PolicyNode::Combined(left, combine, right) => {
@@ -66,12 +88,13 @@ impl Display for Modifier {
             Self::Clamp(0, max) => write!(f, "max_delay({})", wait(*max)),
             Self::Clamp(min, max) => write!(f, "clamp({}, {})", wait(*min), wait(*max)),
             Self::AddDelay(delay) => write!(f, "add_delay({})", wait(*delay)),
-            Self::Jitter(fraction) => match (fraction * 100.0).round() {
-                percent @ 0.0..=1000.0 if percent / 100.0 == *fraction => {
-                    write!(f, "with_jitter({}%)", percent.abs())
-                }
-                _ => write!(f, "with_jitter({})", Float(*fraction)),
-            },
+            Self::Jitter(fraction) => write!(f, "with_jitter({})", Fraction(*fraction)),
+            Self::JitterBetween(low, high) => {
+                write!(f, "with_jitter_between({}, {})", Fraction(*low), Fraction(*high))
+            }
+            Self::AddJitter(most) => write!(f, "add_jitter({})", wait(*most)),
+            Self::MaxTotalDelay(limit) => write!(f, "max_total_delay({})", wait(*limit)),
+            Self::ExceptWhen(predicate) => write!(f, "except_when({})", **predicate),
             Self::FullJitter => f.write_str("with_full_jitter()"),
             Self::OnlyWhen(predicate) => write!(f, "only_when({})", **predicate),
         }

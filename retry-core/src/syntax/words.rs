@@ -19,6 +19,7 @@ pub enum Role {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Param {
     Duration,
+    Durations,
     Count,
     /// Optional, and 2 where left out.
     Factor,
@@ -78,14 +79,21 @@ words! {
     Periodic "periodic" Base (Duration) "periodic(1s)" ["constant", "fixed", "every", "fixed_interval"];
     Exponential "exponential" Base (Duration, Factor) "exponential(200ms, 2)" ["exp", "backoff", "exponential_backoff"];
     Fibonacci "fibonacci" Base (Duration, Duration) "fibonacci(100ms, 200ms)" ["fib"];
+    Linear "linear" Base (Duration, Duration) "linear(1s, 500ms)" ["incremental", "linear_backoff"];
+    Waits "waits" Base (Durations) "waits([1s, 5s, 30s])" ["delays", "list", "intervals", "sequence"];
+    Decorrelated "decorrelated" Base (Duration, Duration) "decorrelated(100ms, 10s)" ["decorrelated_jitter"];
     MaxRetries "max_retries" Combinator (Count) ".max_retries(5)" ["count_box", "retries", "take", "times", "max_times", "with_max_times", "limit"];
-    Within "within" Combinator (Duration) ".within(30s)" ["time_box", "timeout", "deadline", "max_elapsed", "with_total_delay"];
+    Within "within" Combinator (Duration) ".within(30s)" ["time_box", "timeout", "deadline", "max_elapsed"];
+    MaxTotalDelay "max_total_delay" Combinator (Duration) ".max_total_delay(30s)" ["delay_box", "with_total_delay", "total_delay"];
     Clamp "clamp" Combinator (Duration, Duration) ".clamp(100ms, 5s)" ["min_delay", "with_min_delay"];
     MaxDelay "max_delay" Combinator (Duration) ".max_delay(5s)" ["cap", "with_max_delay", "max_interval"];
     AddDelay "add_delay" Combinator (Duration) ".add_delay(50ms)" [];
     WithJitter "with_jitter" Combinator (Fraction) ".with_jitter(15%)" ["jitter"];
     WithFullJitter "with_full_jitter" Combinator () ".with_full_jitter()" ["full_jitter"];
+    WithJitterBetween "with_jitter_between" Combinator (Fraction, Fraction) ".with_jitter_between(80%, 120%)" ["jitter_between", "jitter_range", "randomization_factor"];
+    AddJitter "add_jitter" Combinator (Duration) ".add_jitter(250ms)" ["max_jitter"];
     OnlyWhen "only_when" Combinator (Predicate) ".only_when(transient)" ["filtered_on", "when", "filter", "retry_if", "only_if"];
+    ExceptWhen "except_when" Combinator (Predicate) ".except_when(status_code == 429)" ["unless", "except", "stop_when", "abort_on"];
     AndThen "and_then" Combinator (Policy) ".and_then(periodic(1s).max_retries(3))" ["then", "chain"];
     Union "union" Combinator (Policy) ".union(periodic(1s).max_retries(3))" ["or"];
     Intersect "intersect" Combinator (Policy) ".intersect(periodic(1s).max_retries(3))" ["and", "intersection"];

@@ -67,10 +67,13 @@ impl<'a> Codegen<'a> {
         let args = args.iter().map(|arg| match arg {
             Arg::Policy(policy) => self.static_policy(policy),
             Arg::Predicate(condition) => borrowed(self.const_predicate(condition)),
+            Arg::Hole(hole) if *word == Word::Waits => borrowed(self.bracketed(*hole)),
+            list @ Arg::List(_) => borrowed(self.scalar(list)),
             scalar => self.scalar(scalar),
         });
         let method = ident(word.name());
         match receiver {
+            None if *word == Word::Waits => quote!(#krate::constant::waits(#(#args),*)),
             None => quote!(#krate::Policy::#method(#(#args),*)),
             Some(inner) if *word == Word::Forever => {
                 let inner = self.const_policy(inner);
@@ -116,6 +119,10 @@ impl<'a> Codegen<'a> {
             Arg::Count(count) => quote!(#count),
             Arg::Number(number) => quote!(#number),
             Arg::Name(name) => quote!(#name),
+            Arg::List(waits) => {
+                let waits = waits.iter().map(|wait| self.scalar(wait));
+                quote!([#(#waits),*])
+            }
             Arg::Hole(hole) => self.holes[*hole].expr.clone(),
             _ => unreachable!("{CHECKED}"),
         }
@@ -249,19 +256,23 @@ impl<'a> Codegen<'a> {
 
     /// Whether it has a hole that is filled at run time.
     fn varies(&self, expr: &Expr) -> bool {
-        let arg_varies = |arg: &Arg| match arg {
-            Arg::Policy(policy) => self.varies(policy),
-            Arg::Predicate(condition) => self.condition_varies(condition),
-            Arg::Hole(hole) => !self.holes[*hole].is_const,
-            _ => false,
-        };
         match &expr.kind {
             ExprKind::Call(call) => {
-                call.args.iter().any(arg_varies)
+                call.args.iter().any(|arg| self.arg_varies(arg))
                     || call.receiver.as_ref().is_some_and(|it| self.varies(it))
             }
             ExprKind::Hole(hole) => !self.holes[*hole].is_const,
             ExprKind::Invalid(_) => false,
+        }
+    }
+
+    fn arg_varies(&self, arg: &Arg) -> bool {
+        match arg {
+            Arg::Policy(policy) => self.varies(policy),
+            Arg::Predicate(condition) => self.condition_varies(condition),
+            Arg::List(waits) => waits.iter().any(|wait| self.arg_varies(wait)),
+            Arg::Hole(hole) => !self.holes[*hole].is_const,
+            _ => false,
         }
     }
 

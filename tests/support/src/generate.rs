@@ -9,6 +9,8 @@ pub struct Generator {
     pub rng: Rng,
     /// Whether to draw extreme numbers and awkward text as well as everyday ones.
     extremes: bool,
+    /// Whether to draw the words that Golem may have to be given in its own.
+    our_words: bool,
 }
 
 const PROPS: [&str; 9] = [
@@ -39,12 +41,17 @@ const TEXTS: [&str; 12] = [
 
 impl Generator {
     pub fn new(seed: u64) -> Self {
-        Self { rng: Rng::with_seed(seed), extremes: true }
+        Self { rng: Rng::with_seed(seed), extremes: true, our_words: true }
     }
 
     /// Draws from a few everyday values, so that they often collide.
     pub fn everyday(seed: u64) -> Self {
         Self { extremes: false, ..Self::new(seed) }
+    }
+
+    /// Leaves out the words that Golem lacks, other than full jitter.
+    pub fn in_golems_words(self) -> Self {
+        Self { our_words: false, ..self }
     }
 
     fn pick<T: Clone>(&mut self, everyday: usize, all: &[T]) -> T {
@@ -63,11 +70,17 @@ impl Generator {
     pub fn policy(&mut self, depth: u32) -> Policy {
         if depth == 0 {
             let odd = self.rng.f64() * 4.0 + f64::MIN_POSITIVE;
-            return match self.rng.u8(..8) {
+            return match self.rng.u8(..if self.our_words { 11 } else { 8 }) {
                 0 => Policy::immediate(),
                 1 => Policy::never(),
                 2 | 3 => Policy::periodic(self.duration()),
                 4 => Policy::fibonacci(self.duration(), self.duration()),
+                8 => Policy::linear(self.duration(), self.duration()),
+                9 => Policy::waits((0..self.rng.u8(..5)).map(|_| self.duration())),
+                10 => {
+                    let [a, b] = [0, 1].map(|_| self.duration().max(Duration::from_millis(1)));
+                    Policy::decorrelated(a.min(b), a.max(b))
+                }
                 _ => Policy::exponential(
                     self.duration(),
                     self.pick(3, &[2.0, 1.0, 0.5, 1e300, 1e-300, odd]),
@@ -76,7 +89,7 @@ impl Generator {
         }
         let inner = self.policy(depth - 1);
         let other_depth = self.rng.u32(..depth);
-        match self.rng.u8(..12) {
+        match self.rng.u8(..if self.our_words { 16 } else { 12 }) {
             0..3 => inner.max_retries(self.pick(4, &[0, 1, 2, 4, 100, u32::MAX])),
             3 => inner.within(self.duration()),
             4 => {
@@ -92,7 +105,15 @@ impl Generator {
             8 => inner.only_when(self.predicate(other_depth.min(3))),
             9 => inner.and_then(self.policy(other_depth)),
             10 => inner.union(self.policy(other_depth)),
-            _ => inner.intersect(self.policy(other_depth)),
+            11 => inner.intersect(self.policy(other_depth)),
+            12 => {
+                let odd = self.rng.f64();
+                let [a, b] = [0, 1].map(|_| self.pick(4, &[0.0, 0.5, 1.0, 1.5, 1e300, odd]));
+                inner.with_jitter_between(a.min(b), a.max(b))
+            }
+            13 => inner.add_jitter(self.duration()),
+            14 => inner.max_total_delay(self.duration()),
+            _ => inner.except_when(self.predicate(other_depth.min(3))),
         }
     }
 

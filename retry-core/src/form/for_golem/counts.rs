@@ -108,7 +108,7 @@ impl Counter {
         for made in 0..most {
             self.work_left =
                 self.work_left.checked_sub(policy.counters()).ok_or(Refusal::TooManyCases)?;
-            match cursor.step(policy, elapsed, None, &mut || 1.0) {
+            match cursor.step(policy, elapsed, elapsed, None, &mut || 1.0) {
                 Ok(grant) => elapsed = elapsed.saturating_add(grant.wait),
                 Err(_) => return Ok(made),
             }

@@ -1,13 +1,14 @@
 //! The rule that a Golem host needs, to do what one of ours says.
 //!
-//! Golem has our words, but its executor reads three things otherwise. Each has a file here, and
-//! a [`Need`] that names it.
+//! Golem lacks some of our words, and its executor reads three things otherwise. Each of the four
+//! has a file here, and a [`Need`] that names it.
 
 mod counts;
 mod guards;
 mod successes;
+mod words;
 
-use crate::{Fault, NamedPolicy};
+use crate::{Fault, NamedPolicy, syntax::Word};
 use std::fmt;
 
 /// A rule for Golem, and why it differs from ours.
@@ -22,6 +23,8 @@ pub struct Mended {
 /// What a rule lacks on Golem. `Display` says what would go wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
+    /// Golem's words in the place of ours.
+    Words,
     /// A `max_retries` over a `within`.
     Count,
     /// An `exists` before a test.
@@ -35,6 +38,8 @@ pub enum Need {
 pub enum Refusal {
     /// The rule has a fault of its own.
     Invalid(Fault),
+    /// Golem lacks this word, and here its own cannot say exactly the same.
+    NoSuchWord(Word),
     /// The waits never add up to the limit of a `within`, or only after a million retries.
     TooManyRetries,
     /// The first wait under a `within` can end after its limit.
@@ -52,12 +57,14 @@ pub enum Refusal {
 /// If the rule is invalid, or cannot be mended.
 pub fn mend(rule: &NamedPolicy) -> Result<Mended, Refusal> {
     rule.validate().map_err(Refusal::Invalid)?;
-    let counted = counts::added(rule.strategy())?;
+    let reworded = words::replaced(rule)?;
+    let counted = counts::added(&reworded)?;
     let policy = guards::in_filters(&counted);
     let guarded = guards::in_condition(rule.applicability());
     let narrowed = successes::left_out(&guarded, &policy);
     let needs: Vec<_> = [
-        (counted != *rule.strategy()).then_some(Need::Count),
+        (reworded != *rule.strategy()).then_some(Need::Words),
+        (counted != reworded).then_some(Need::Count),
         (policy != counted || guarded != *rule.applicability()).then_some(Need::Guard),
         narrowed.is_some().then_some(Need::FailuresOnly),
     ]
@@ -77,6 +84,7 @@ pub fn mend(rule: &NamedPolicy) -> Result<Mended, Refusal> {
 impl fmt::Display for Need {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
+            Self::Words => "Golem lacks a word of this policy, and says the same with others",
             Self::Count => "Golem does not keep the limit of `within` unless a count does",
             Self::Guard => {
                 "a test of a missing property is an error on Golem unless `exists` guards it"
@@ -91,6 +99,7 @@ impl Refusal {
     pub fn help(self) -> &'static str {
         match self {
             Self::Invalid(_) => "mend that fault",
+            Self::NoSuchWord(word) => words::instead_of(word),
             Self::TooManyRetries => "add `.max_retries(n)`, or wait longer between attempts",
             Self::NoRetryFits => "raise the limit, or write `.max_retries(n)` in its place",
             Self::TooManyCases | Self::TooLarge(_) => "split it into several rules",
@@ -102,6 +111,13 @@ impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let why = match self {
             Self::Invalid(fault) => return fault.fmt(f),
+            Self::NoSuchWord(word) => {
+                let word = word.name();
+                return write!(
+                    f,
+                    "a Golem host has no `{word}`, and cannot say exactly the same here"
+                );
+            }
             Self::TooLarge(fault) => {
                 return write!(f, "with what Golem needs added, it is {fault}");
             }

@@ -91,6 +91,17 @@ impl Serialize for Policy {
             &PolicyNode::Fibonacci(first, second) => {
                 node(out, "fibonacci", Map(&[("first", Wait(first)), ("second", Wait(second))]))
             }
+            &PolicyNode::Linear(first, step) => {
+                node(out, "linear", Map(&[("first", Wait(first)), ("step", Wait(step))]))
+            }
+            PolicyNode::Waits(waits) => {
+                node(out, "waits", List(&waits.iter().map(Wait).collect::<Vec<_>>()))
+            }
+            &PolicyNode::Decorrelated(base, cap) => node(
+                out,
+                "decorrelated",
+                Map(&[("baseDelay", Wait(base)), ("maxDelay", Wait(cap))]),
+            ),
             PolicyNode::Modified(inner, modifier) => modified(out, inner, modifier),
             PolicyNode::Combined(left, combine, right) => {
                 node(out, combine_key(*combine), List(&[Part::Policy(left), Part::Policy(right)]))
@@ -111,6 +122,14 @@ fn modified<S: Serializer>(out: S, inner: &Policy, by: &Modifier) -> Result<S::O
         Modifier::AddDelay(delay) => ("addDelay", &[("delay", Wait(delay)), inner]),
         Modifier::Jitter(fraction) => ("jitter", &[("factor", Factor(fraction)), inner]),
         Modifier::FullJitter => ("fullJitter", &[inner]),
+        Modifier::JitterBetween(low, high) => {
+            ("jitterBetween", &[("minFactor", Factor(low)), ("maxFactor", Factor(high)), inner])
+        }
+        Modifier::AddJitter(most) => ("addJitter", &[("maxDelay", Wait(most)), inner]),
+        Modifier::MaxTotalDelay(limit) => ("delayBox", &[("limit", Wait(limit)), inner]),
+        Modifier::ExceptWhen(ref predicate) => {
+            ("exceptWhen", &[("predicate", Part::Predicate(predicate)), inner])
+        }
         Modifier::OnlyWhen(ref predicate) => {
             ("filteredOn", &[("predicate", Part::Predicate(predicate)), inner])
         }

@@ -197,7 +197,8 @@ impl Parser<'_> {
             }
             last = self.peek().span();
             args.push(self.arg(param).unwrap_or_else(|Reported| {
-                self.skip_to(&[","]);
+                // What follows a list without its brackets is the rest of that list.
+                self.skip_to(if param == Param::Durations { &[] } else { &[","] });
                 Arg::Invalid
             }));
             last = self.since(last);
@@ -225,6 +226,8 @@ impl Parser<'_> {
             [Param::Duration] => "one duration",
             [Param::Duration, Param::Factor] => "a duration and an optional factor",
             [Param::Duration, _] => "two durations",
+            [Param::Durations] => "one list of durations",
+            [Param::Fraction, _] => "two fractions",
             [Param::Count] => "one whole number",
             [Param::Fraction] => "one fraction",
             [Param::Predicate] => "one predicate",
@@ -244,15 +247,25 @@ impl Parser<'_> {
         else {
             return Ok(());
         };
-        let (span, help) = match *args {
-            [Arg::Duration(min), Arg::Duration(max)] => {
-                let [min, max] = [min, max].map(crate::model::nanos).map(print::wait);
-                (first.to(last), format!("put the shorter first: `.clamp({max}, {min})`"))
+        let (span, help) = match (fault, args) {
+            (Fault::ClampOrder | Fault::CapOrder, &[Arg::Duration(long), Arg::Duration(short)]) => {
+                let [long, short] = [long, short].map(crate::model::nanos).map(print::wait);
+                let dot = if word.role() == Role::Base { "" } else { "." };
+                let mended = format!("{dot}{}({short}, {long})", word.name());
+                (first.to(last), format!("put the shorter first: `{mended}`"))
             }
-            [_, _] => (last, "each wait is the last one times the factor: `2` doubles it".into()),
-            _ => {
+            (Fault::ZeroBase, _) => (first, "start from a short wait, such as `100ms`".into()),
+            (Fault::Factor, _) => {
+                (last, "each wait is the last one times the factor: `2` doubles it".into())
+            }
+            (Fault::Jitter | Fault::JitterOrder, [_, _]) => (
+                first.to(last),
+                "give the least and the most of each wait: `80%, 120%` is 20% either way".into(),
+            ),
+            (Fault::Jitter, _) => {
                 (last, "jitter lengthens a wait by up to this share: write `15%` or `0.15`".into())
             }
+            (limit, _) => return Err(self.refuse(first, limit)),
         };
         Err(self.report(span, fault.message(), help))
     }

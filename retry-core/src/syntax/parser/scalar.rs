@@ -1,4 +1,4 @@
-//! Arguments that are one value: durations, numbers and text.
+//! Arguments that are plain values: durations and their lists, numbers and text.
 
 use super::{Parsed, Parser};
 use crate::{
@@ -20,6 +20,7 @@ impl Parser<'_> {
         }
         match param {
             Param::Duration => self.duration(),
+            Param::Durations => self.durations(),
             Param::Count => self.count(),
             Param::Name => self.name().map(Arg::Name),
             _ => self.float(param == Param::Fraction),
@@ -57,6 +58,27 @@ impl Parser<'_> {
         parse_duration(&self.text[span.range()])
             .map(Arg::Duration)
             .map_err(|fault| self.report(span, fault.message, fault.help))
+    }
+
+    fn durations(&mut self) -> Parsed<Arg> {
+        let help = "list the waits in square brackets: `[1s, 5s, 30s]`";
+        if self.peek().text != "[" {
+            return Err(self.expected("a list of durations", help));
+        }
+        self.bracketed("put a `,` between the waits", |parser| {
+            let mut waits = Vec::new();
+            while parser.peek().text != "]" {
+                parser.count_node()?;
+                waits.push(parser.scalar(Param::Duration).unwrap_or_else(|_| {
+                    parser.skip_to(&[","]);
+                    Arg::Invalid
+                }));
+                if !parser.eat(",") {
+                    break;
+                }
+            }
+            Ok(Arg::List(waits))
+        })
     }
 
     fn count(&mut self) -> Parsed<Arg> {
@@ -97,6 +119,12 @@ impl Parser<'_> {
                 let help = match parse_duration(&number) {
                     Ok(_) if !is_fraction && !percent => {
                         format!("to cap the wait, add `.max_delay({})`", abridge(&number, 40))
+                    }
+                    Ok(_) if !percent => {
+                        let most = abridge(&number, 40);
+                        format!(
+                            "write one such as {example}; to add up to {most}, use `.add_jitter({most})`"
+                        )
                     }
                     _ => format!("write one such as {example}"),
                 };

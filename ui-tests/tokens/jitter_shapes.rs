@@ -1,0 +1,10 @@
+use semantic_retry::retry_policy;
+
+fn main() {
+    let _ = retry_policy!(decorrelated(0s, 5s).max_retries(3));
+    let _ = retry_policy!(decorrelated(5s, 1s).max_retries(3));
+    let _ = retry_policy!(periodic(1s).with_jitter_between(120%, 80%).max_retries(3));
+    let _ = retry_policy!(periodic(1s).with_jitter_between(-20%, 20%).max_retries(3));
+    let _ = retry_policy!(periodic(1s).with_jitter_between(80, 120).max_retries(3));
+    let _ = retry_policy!(periodic(1s).with_jitter_between(20%).max_retries(3));
+}
