@@ -51,6 +51,8 @@ pub use semantic_retry_core::{StopToken, Stopped};
 
 #[cfg(feature = "watch")]
 pub use semantic_retry_core::Watch;
+#[cfg(feature = "serde")]
+pub use semantic_retry_core::as_text;
 #[cfg(feature = "manifest")]
 pub use semantic_retry_core::{LoadError, Source};
 

@@ -94,6 +94,8 @@ pub use classify::StatusError;
 pub use classify::with_grpc_status;
 #[cfg(feature = "sqlx")]
 pub use classify::{LostCommit, TransactionError};
+#[cfg(feature = "serde")]
+pub use form::as_text;
 #[cfg(feature = "parse")]
 pub use form::for_golem;
 #[cfg(feature = "manifest")]

@@ -12,6 +12,8 @@ mod rule;
 mod serde;
 pub(crate) mod tree;
 
+#[cfg(feature = "serde")]
+pub use self::serde::as_text;
 pub use at::Dialect;
 pub(crate) use at::{At, Read};
 #[cfg(feature = "manifest")]

@@ -36,7 +36,7 @@ impl Form for Predicate {
             (None, Some(text)) => return at.parse(text),
             (None, None) => {}
         }
-        let help = "write `true`, text such as `status_code == 503`, or `{ propExists: db-type }`";
+        let help = "write `true`, text such as `status_code == 503`, or a map with one key, such as `propEq`";
         let entry = at.sole_entry("a predicate", help)?;
         let junction =
             [Junction::And, Junction::Or].into_iter().find(|it| junction_key(*it) == entry.name);
@@ -122,7 +122,7 @@ impl Form for Value<'_> {
 
 impl Form for Properties {
     fn read(at: At<'_>) -> Read<Self> {
-        let help = r#"write one such as `{ "status-code": 503 }`"#;
+        let help = "give each property's name and value, such as `status-code` and `503`";
         let entries = at.entries().ok_or_else(|| at.expected("a map of properties", help))?;
         // A null is a property that the failure does not have.
         entries

@@ -15,13 +15,16 @@ macro_rules! deserialize_by_form {
         /// Reads Golem's form, and the text syntax where there is one. A fault is an error.
         impl<'de> Deserialize<'de> for $ty {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                let tree = Tree { level: 0, values: &Cell::new(0) }.deserialize(deserializer)?;
-                At::root(&tree, Dialect::Any).read().map_err(Error::custom)
+                At::root(&tree(deserializer)?, Dialect::Any).read().map_err(Error::custom)
             }
         }
     )*};
 }
 deserialize_by_form!(Policy, Predicate, NamedPolicy, Value<'_>, Properties);
+
+pub(super) fn tree<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Node<'static>, D::Error> {
+    Tree { level: 0, values: &Cell::new(0) }.deserialize(deserializer)
+}
 
 /// Builds the tree, within its limits.
 #[derive(Clone, Copy)]

@@ -1,4 +1,5 @@
 //! `Serialize` and `Deserialize`, for formats that describe themselves, such as JSON and YAML.
 
+pub mod as_text;
 mod deserialize;
 mod serialize;
