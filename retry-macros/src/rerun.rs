@@ -11,7 +11,7 @@ use crate::{
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::quote;
 use syn::{
-    ExprAsync, ExprClosure, ItemFn, Token,
+    Expr, ExprAsync, ExprClosure, ItemFn, Token,
     parse::{ParseStream, Parser},
     spanned::Spanned,
 };
@@ -21,13 +21,17 @@ pub fn expand(input: TokenStream, enabled: &[Feature]) -> TokenStream {
     let krate: TokenStream = tokens.by_ref().take_while(|token| !is_punct(token, ';')).collect();
 
     let mut errors = Errors::default();
-    let (keys, expression) = Keys::parse_before_expression(krate, tokens.collect(), &mut errors);
+    let (mut keys, expression) =
+        Keys::parse_before_expression(krate, tokens.collect(), &mut errors);
     keys.check(enabled, &mut errors);
     let step = keys.before_retry.value.as_ref();
     let is_async = awaits(expression.clone()) || step.is_some_and(|step| awaits(step.code.clone()));
     if expression.is_empty() && !keys.has_gaps {
         let help = "put it last: `rerun!(policy = \"…\", connect(address))`";
         errors.add(&expression, "`rerun!` needs an expression to run", help);
+    } else if let Some((message, help)) = misshapen(&expression) {
+        errors.add(&expression, message, help);
+        keys.has_gaps = true;
     } else if !is_async && !keys.has_gaps {
         retry_loop::check_blocking(&keys, "end the expression with `.await`", &mut errors);
     }
@@ -48,6 +52,23 @@ pub fn expand(input: TokenStream, enabled: &[Feature]) -> TokenStream {
     .around(&as_block(expression));
     let connection = golem::connection(&keys.krate());
     quote!({ #connection #statements })
+}
+
+/// The mistakes that come from other libraries' habits, each with its help.
+fn misshapen(expression: &TokenStream) -> Option<(&'static str, &'static str)> {
+    Some(match syn::parse2(expression.clone()).ok()? {
+        Expr::Closure(_) => {
+            ("`rerun!` takes an expression, and not a closure", "write only its body")
+        }
+        Expr::Async(_) => {
+            ("this future is never awaited", "add `.await` after it, inside `rerun!`")
+        }
+        Expr::Try(_) => (
+            "this `?` takes away the `Result` that `rerun!` judges",
+            "move it outside: `rerun!(…)?`",
+        ),
+        _ => return None,
+    })
 }
 
 fn as_block(expression: TokenStream) -> Group {

@@ -4,7 +4,7 @@
 use crate::{
     attribute, derive,
     features::Feature::{self, Hedge, Rules, Std},
-    literal,
+    literal, rerun,
 };
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -56,6 +56,18 @@ fn attributes() {
 fn an_override_with_a_computed_policy() {
     let keys = quote!(policy = request.retries(), priority = 10);
     snapshot("override_computed", attribute::expand(keys, function(quote!(async)), ALL));
+}
+
+#[test]
+fn expressions() {
+    let expand = |input| rerun::expand(quote!(::semantic_retry; #input), ALL);
+    let bare = expand(quote!(self.quote(&order).await));
+    let steered = expand(quote! {
+        policy = self.policy, deadline = self.deadline, attempt = n, report, stop_on = &self.token,
+        before_retry = self.refresh().await, self.upload(n).await
+    });
+    snapshot("expression", quote!(async fn checkout(&mut self) { #bare }));
+    snapshot("expression_with_keys", quote!(async fn checkout(&mut self) { #steered }));
 }
 
 #[test]

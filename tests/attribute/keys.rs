@@ -106,11 +106,13 @@ fn observers() {
     }
     waits(observed);
     let expected = [
-        "observed: attempt 1 failed; retrying in 1s",
+        "attempt 1 failed with &str; retrying in 1s",
         "busy 1s",
-        "observed: attempt 2 failed; giving up: the retries are used up",
+        "attempt 2 failed with &str; giving up: the retries are used up",
     ];
-    assert_eq!(*SEEN.lock().unwrap(), expected);
+    let seen = SEEN.lock().unwrap();
+    assert!(seen[0].starts_with("observed (attribute::keys:"));
+    assert_eq!(Vec::from_iter(seen.iter().filter_map(|it| it.rsplit("): ").next())), expected);
 }
 
 #[test]

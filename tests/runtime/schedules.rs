@@ -109,7 +109,11 @@ fn events_count_attempts_and_hold_no_message() {
         (events[0].error_type(), events[0].status_code(), events[0].rule()),
         (Some("http-status"), Some(503), None)
     );
-    assert_eq!(events[3].to_string(), "attempt 4 failed; giving up: the retries are used up");
+    let (site, name) = (events[3].site().unwrap(), std::any::type_name::<Failure>());
+    assert!(site.starts_with(file!()));
+    let expected =
+        format!("{site}: attempt 4 failed with {name}; giving up: the retries are used up");
+    assert_eq!(events[3].to_string(), expected);
     assert!(!format!("{:?}", events_of(&THRICE, "hunter2")).contains("hunter2"));
 }
 

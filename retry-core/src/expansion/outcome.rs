@@ -24,7 +24,8 @@ use {super::lending::Attempts, crate::drive::Scheduled};
 /// A `Result`, under any alias.
 #[diagnostic::on_unimplemented(
     message = "`rerun` needs code that gives a `Result`, and this gives `{Self}`",
-    label = "only an `Err` tells `rerun` to try again"
+    label = "only an `Err` tells `rerun` to try again",
+    note = "a future needs its `.await`, and an `Option` an `.ok_or(…)`"
 )]
 pub trait IsResult {
     type Value;
