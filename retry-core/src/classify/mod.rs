@@ -55,7 +55,7 @@ pub(crate) use registry::{built_in, known_error};
 #[diagnostic::on_unimplemented(
     message = "cannot tell which failures of type `{Self}` are worth retrying",
     label = "`{Self}` does not implement `Classify`",
-    note = "on a schedule, add `.when(|error| …)` to choose or `.any_error()` to retry them all; in `#[retry]`, `when = …` or `any_error`",
+    note = "on a schedule, add `.when(|error| …)` to choose or `.any_error()` to retry them all; in `#[retry]` or `rerun!`, `when = …` or `any_error`",
     note = "or add `#[derive(Classify)]` to the error type"
 )]
 pub trait Classify {

@@ -12,6 +12,7 @@ mod prepared;
 mod reported;
 #[cfg(feature = "rules")]
 mod returned;
+mod stopping;
 mod values;
 
 pub use crate::{
@@ -25,7 +26,8 @@ pub use fields::{FieldHint, FieldStatus, FieldValue};
 pub use outcome::{Declared, Outcome};
 pub use prepared::{FinishPrepared, Prepared};
 pub use reported::{IsReport, source_of};
-pub use values::{AttemptCounter, IsDuration, NO_STOP, funded, own_policy, stopped};
+pub use stopping::{NO_STOP, stopped};
+pub use values::{AttemptCounter, IsDuration, funded, own_policy};
 #[cfg(feature = "rules")]
 pub use {
     crate::{

@@ -2,12 +2,12 @@
 
 use super::{
     Call, Site, dispatch,
-    lending::{Lend, Lends},
+    lending::{InCells, Shareable},
 };
 use crate::{
     Event, NotReady, Properties,
     drive::{
-        AnyError, HintFrom, Hooks, LogError, Memory, Observe, OnEvent, OnRetry, ResetWhen, Until,
+        AnyError, HintFrom, LogError, Memory, Observe, OnEvent, OnRetry, ResetWhen, Until,
         UntilOrLast, WaitFrom, When, WithProperties,
     },
     engine::{Budget, View},
@@ -19,7 +19,7 @@ use core::{
     time::Duration,
 };
 #[cfg(feature = "hedge")]
-use {super::lending::Attempts, crate::drive::Scheduled};
+use {super::lending::InMutexes, crate::drive::Scheduled};
 
 /// A `Result`, under any alias.
 #[diagnostic::on_unimplemented(
@@ -59,6 +59,7 @@ impl<E: From<NotReady>> CanBeUnready for E {}
 /// `Display`, with a better message.
 #[diagnostic::on_unimplemented(
     message = "`log_error` prints the error, and `{Self}` has no `Display`",
+    label = "this has `log_error`",
     note = "implement `Display` for it, or remove `log_error`"
 )]
 pub trait CanBeLogged {}
@@ -91,24 +92,19 @@ impl<R, T, E> Outcome<R, T, E> {
 }
 
 macro_rules! closures {
-    ($($name:ident $hook:ident ($($argument:ident: $ty:ty),*) -> $output:ty $(where E: $bound:path)?;)*) => {
-        impl<R, T, E, H, A: Lends> Outcome<R, T, E, H, A> {$(
+    ($($name:ident $hook:ident ($($bounds:tt)*);)*) => {
+        impl<R, T, E, H, A> Outcome<R, T, E, H, A> {$(
             #[doc = concat!("The `", stringify!($name), "` key.")]
             #[inline]
-            pub fn $name<F>(self, hook: F) -> Outcome<R, T, E, (H, $hook<impl Fn($($ty),*) -> $output>), A>
-            where
-                F: FnMut($($ty),*) -> $output,
-                $(E: $bound)?
-            {
-                let cell = A::Cell::new(hook);
-                self.with($hook(move |$($argument: $ty),*| cell.lend(|hook| hook($($argument),*))))
+            pub fn $name<F>(self, hook: F) -> Outcome<R, T, E, (H, $hook<F>), A> where $($bounds)* {
+                self.with($hook(hook))
             }
         )*}
 
         impl<R: IsResult<Value = T, Error = E>, T, E> Declared<R, T, E> {$(
             /// Gives a closure that is made before the loop the types of its arguments.
             #[inline]
-            pub fn $name<F: FnMut($($ty),*) -> $output>(hook: F) -> F {
+            pub fn $name<F>(hook: F) -> F where $($bounds)* {
                 hook
             }
         )*}
@@ -116,16 +112,16 @@ macro_rules! closures {
 }
 
 closures! {
-    when When (error: &E) -> bool;
-    properties WithProperties (error: &E) -> Properties;
-    hint_from HintFrom (error: &E) -> Option<Duration>;
-    reset_when ResetWhen (error: &E) -> bool;
-    wait_from WaitFrom (error: &E, planned: Duration) -> Option<Duration>;
-    until Until (value: &T) -> bool where E: CanBeUnready;
-    until_or_last UntilOrLast (value: &T) -> bool;
-    on_retry OnRetry (error: &E, wait: Duration) -> ();
-    on_event OnEvent (event: &Event) -> ();
-    observe Observe (error: &E, event: &Event) -> ();
+    when When (F: FnMut(&E) -> bool);
+    properties WithProperties (F: FnMut(&E) -> Properties);
+    hint_from HintFrom (F: FnMut(&E) -> Option<Duration>);
+    reset_when ResetWhen (F: FnMut(&E) -> bool);
+    wait_from WaitFrom (F: FnMut(&E, Duration) -> Option<Duration>);
+    until Until (F: FnMut(&T) -> bool, E: CanBeUnready);
+    until_or_last UntilOrLast (F: FnMut(&T) -> bool);
+    on_retry OnRetry (F: FnMut(&E, Duration));
+    on_event OnEvent (F: FnMut(&Event));
+    observe Observe (F: FnMut(&E, &Event));
 }
 
 impl<R, T, E, H, A> Outcome<R, T, E, H, A> {
@@ -170,7 +166,7 @@ impl<R, T, E, H, A> Outcome<R, T, E, H, A> {
     }
 }
 
-impl<R, T, E, H: Hooks<T, E>> Outcome<R, T, E, H> {
+impl<R: IsResult, T, E, H: Shareable<T, E>> Outcome<R, T, E, H> {
     /// Judges the attempt. `Some` is the function's result; after `None`, wait and try again.
     #[inline]
     pub fn settle<K: Memory<T, E>>(
@@ -180,7 +176,7 @@ impl<R, T, E, H: Hooks<T, E>> Outcome<R, T, E, H> {
         view: fn(&E) -> View<'_>,
         budget: Option<&Budget>,
     ) -> Option<K::Output> {
-        let terms = (&self.hooks, budget);
+        let terms = (&self.hooks.share::<InCells>(), budget);
         match memory.settle(call, move || site, terms, view, self.result, Call::decide) {
             ControlFlow::Break(last) => return Some(memory.finish(call, last)),
             ControlFlow::Continue(failed) => memory.keep(call, failed),
@@ -200,19 +196,19 @@ impl<R, T, E, H> Deref for Outcome<R, T, E, H> {
 impl<R, T, E> Declared<R, T, E> {
     /// Method lookup gets here only past an option that does not fit. That has drawn a compile
     /// error at its own place, and this keeps it from drawing a second one.
-    pub fn settle<K: Memory<T, E>>(
+    pub fn settle<K: Memory<T, E>, Any>(
         &self,
         _: (&mut Call, &mut K),
         _: &Site<'_>,
         _: fn(&E) -> View<'_>,
         _: Option<&Budget>,
-    ) -> Option<K::Output> {
+    ) -> Option<Any> {
         unreachable!("a program that calls this does not compile")
     }
 }
 
 #[cfg(feature = "hedge")]
-impl<R, T, E, A> Outcome<R, T, E, (), Attempts<A>> {
+impl<R, T, E, A> Outcome<R, T, E, (), A> {
     /// Takes the body of a `hedged` call, as a closure.
     #[inline]
     pub fn hedged<F>(body: A) -> Self
@@ -221,14 +217,12 @@ impl<R, T, E, A> Outcome<R, T, E, (), Attempts<A>> {
         F: Future<Output = R>,
         R: IsResult<Value = T, Error = E>,
     {
-        Self { result: Attempts(body), hooks: (), declared: Declared(PhantomData) }
+        Self { result: body, hooks: (), declared: Declared(PhantomData) }
     }
 }
 
 #[cfg(feature = "hedge")]
-impl<R, T, E, H: Hooks<T, E>, A: Fn() -> F, F: Future<Output = R>>
-    Outcome<R, T, E, H, Attempts<A>>
-{
+impl<R, T, E, H: Shareable<T, E>, A: Fn() -> F, F: Future<Output = R>> Outcome<R, T, E, H, A> {
     /// Runs the whole of a `hedged` call.
     #[inline]
     pub async fn race<K: Memory<T, E>>(
@@ -242,8 +236,8 @@ impl<R, T, E, H: Hooks<T, E>, A: Fn() -> F, F: Future<Output = R>>
     where
         R: IsResult<Value = T, Error = E>,
     {
-        let attempt = |_| async { (self.result.0)().await.into_result() };
-        let (Site { policy, options, place, .. }, hooks) = (*site, &self.hooks);
+        let attempt = |_| async { (self.result)().await.into_result() };
+        let (Site { policy, options, place, .. }, hooks) = (*site, self.hooks.share::<InMutexes>());
         let judge = Scheduled {
             policy,
             place,

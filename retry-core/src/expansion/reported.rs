@@ -12,11 +12,22 @@ use core::{error::Error, marker::PhantomData, ops::Deref};
 pub trait IsReport {
     /// What its body gives.
     type Attempt;
+    /// What the loop gives.
+    type Given;
+
+    /// Gives the result back. Passing it through here keeps a wrong type to one error.
+    fn declared(given: Self::Given) -> Self;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T, E> IsReport for Result<T, GaveUp<E>> {
     type Attempt = Result<T, E>;
+    type Given = Self;
+
+    #[inline]
+    fn declared(given: Self) -> Self {
+        given
+    }
 }
 
 /// Where the search starts for a way to see a reported error as a `dyn Error`. It works as the one

@@ -81,39 +81,6 @@ pub fn funded(budget: &Budget) -> Option<&Budget> {
     Some(budget)
 }
 
-/// What `stop_on` takes.
-#[diagnostic::on_unimplemented(
-    message = "`stop_on` takes a future or a `StopToken`, and this is a `{Self}`",
-    label = "this cannot be waited for",
-    note = "pass the future without `.await`; for Tokio's token, write `token.cancelled()`"
-)]
-pub trait CanStop {
-    /// The future that ends a wait.
-    type Stopped: Future;
-
-    /// Makes it.
-    fn stopped(self) -> Self::Stopped;
-}
-
-#[diagnostic::do_not_recommend]
-impl<F: IntoFuture> CanStop for F {
-    type Stopped = F::IntoFuture;
-
-    #[inline]
-    fn stopped(self) -> F::IntoFuture {
-        self.into_future()
-    }
-}
-
-/// The `stop_on` key.
-#[inline]
-pub fn stopped<S: CanStop<Stopped = F>, F: Future>(signal: S) -> F {
-    signal.stopped()
-}
-
-/// Stands for the `stop_on` key where it is not given.
-pub const NO_STOP: Option<core::future::Pending<()>> = None;
-
 /// Numbers the attempts for the `attempt` key. Hedged ones share it, but never run on two threads
 /// at once.
 #[derive(Debug, Default)]

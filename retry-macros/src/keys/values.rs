@@ -75,7 +75,8 @@ impl KeyInput<'_> {
     }
 
     pub fn function(&mut self, written: Written) -> Option<Callback> {
-        self.code(written, "a function or a closure", UNQUOTED).map(Callback::new)
+        let help = format!("write `{}{}`", self.name, self.example);
+        self.code(written, "a function or a closure", &help).map(Callback::new)
     }
 
     pub fn error_test(&mut self, written: Written) -> Option<Callback> {
@@ -86,7 +87,8 @@ impl KeyInput<'_> {
     pub fn step(&mut self, written: Written) -> Option<Step> {
         let code = self.code(written, "the code to run", UNQUOTED)?;
         let help = "write `|error| …`, or only the code";
-        Step::new(code.clone()).or_else(|| self.refuse(&code, "one argument at most", help))
+        let place = code.to_token_stream();
+        Step::new(code).or_else(|| self.refuse(&place, "one argument at most", help))
     }
 
     pub fn variable(&mut self, written: Written) -> Option<Ident> {

@@ -14,7 +14,7 @@ pub use site::Place;
 use crate::{
     errors::Errors,
     keys::{Keys, Step},
-    tail::typed_tail,
+    tail::{typed_tail, without_impl_trait},
     tokens::{local, located},
 };
 use hooks::Hooks;
@@ -22,7 +22,7 @@ use memory::Memory;
 use proc_macro2::{Group, Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use site::Site;
-use syn::{Type, parse_quote_spanned, spanned::Spanned};
+use syn::{Type, parse_quote, parse_quote_spanned, spanned::Spanned};
 
 /// Reports the keys that work only in async code. `make_async` says how to get that.
 pub fn check_blocking(keys: &Keys, make_async: &str, errors: &mut Errors) {
@@ -87,7 +87,7 @@ impl RetryLoop<'_> {
             Some(hedge) => self.race(&hedge.code, &parts, &block),
             None => self.in_turn(&parts, &block),
         };
-        let call = if keys.report.is_given() { with_source(&call) } else { call };
+        let call = if keys.report.is_given() { self.reported(&call) } else { call };
         quote!(use #krate::__private as __retry; #before_loop #(#setup)* #counter #call)
     }
 
@@ -186,7 +186,7 @@ impl RetryLoop<'_> {
         let output = self.output?;
         Some(match self.keys.report.is_given() {
             true => parse_quote_spanned!(output.span()=> <#output as __retry::IsReport>::Attempt),
-            false => output.clone(),
+            false => parse_quote!(#output),
         })
     }
 
@@ -201,16 +201,19 @@ impl RetryLoop<'_> {
     fn result(&self) -> Ident {
         Ident::new("__result", Span::mixed_site().located_at(self.type_span()))
     }
-}
 
-/// Tells a `GaveUp` how to find its source, which only code that sees the error's type can.
-fn with_source(call: &TokenStream) -> TokenStream {
-    let [result, error, view] = ["__reported", "__gave_up", "__source"].map(local);
-    quote! {
-        let #result = { #call };
-        ::core::result::Result::map_err(#result, |#error| {
+    /// Tells a `GaveUp` how to find its source, which only code that sees the error's type can.
+    fn reported(&self, call: &TokenStream) -> TokenStream {
+        let [result, error, view] = ["__reported", "__gave_up", "__source"].map(local);
+        let sourced = quote!(::core::result::Result::map_err(#result, |#error| {
             let #view = __retry::source_of(&#error).view();
             #error.with_view(#view)
-        })
+        }));
+        let declared = self.output.map(|output| {
+            let ty = without_impl_trait(output.to_token_stream());
+            quote_spanned!(output.span()=> <#ty as __retry::IsReport>::declared(#sourced))
+        });
+        let value = declared.unwrap_or(sourced);
+        quote!(let #result = { #call }; #value)
     }
 }
