@@ -10,6 +10,8 @@ macro_rules! pages {
 
 pages! {
     readme "../README.md";
+    tutorial "../docs/tutorial.md";
+    recipes "../docs/recipes.md";
     schedules "../docs/schedules.md";
     testing "../docs/testing.md";
     migrating "../docs/migrating.md";

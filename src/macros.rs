@@ -11,7 +11,7 @@ macro_rules! retry_policy {
 #[doc = include_str!("../docs/attribute.md")]
 pub use semantic_retry_macros::retry;
 
-/// Runs an expression again after a failure.
+#[doc = include_str!("../docs/rerun.md")]
 #[macro_export]
 macro_rules! rerun {
     ($($input:tt)*) => {

@@ -2,9 +2,9 @@
 //! Here and in all of the attribute's output, `__retry` is an alias of the library's `__private`.
 
 use crate::tokens::{any_token, is_word, regroup};
-use proc_macro2::{Group, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
-use syn::Type;
+use proc_macro2::{Group, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{Type, spanned::Spanned};
 
 /// The statements of a closure or an async block that runs `body`. It learns its type from a `return` that
 /// never runs. Without that, `?` and coercions such as `Ok(Box::new(x))` do not compile.
@@ -16,8 +16,11 @@ pub fn typed_tail(output: Option<&Type>, body: &Group) -> TokenStream {
     };
     // As an `else`, the body's braces cause no `unused_braces` warning. The `return` must come
     // before that `if`, which would otherwise not pass the type on to its branches.
+    // At the type's place, so that a fault of the type is reported there, and once.
+    let place = output.map_or_else(Span::call_site, |it| Span::call_site().located_at(it.span()));
+    let declared = quote_spanned!(place=> __retry::declared::<#ty>());
     quote! {
-        if false { return __retry::declared::<#ty>(); }
+        if false { return #declared; }
         if false { __retry::declared() } else #body
     }
 }

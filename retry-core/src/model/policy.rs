@@ -147,6 +147,9 @@ impl Policy {
 
     /// Gives up when `limit` has passed since the first attempt began, or when the next wait would
     /// end after it. A running attempt is never cancelled.
+    ///
+    /// It ends even on a clock that only waits advance: after a thousand attempts that take no time,
+    /// each counts as a millisecond.
     pub fn within(self, limit: Duration) -> Self {
         self.modify(Modifier::Within(nanos(limit)))
     }

@@ -16,8 +16,6 @@ mod guides {
     mod grpc {}
     #[doc = include_str!("../../../docs/http.md")]
     mod http {}
-    #[doc = include_str!("../../../docs/observability.md")]
-    mod observability {}
     #[doc = include_str!("../../../docs/postgres.md")]
     mod postgres {}
 }
