@@ -13,7 +13,7 @@ use std::{
 /// Tells calls to stop waiting, from any thread. Clones share one state, and a stop is for good.
 ///
 /// Give `&token` to `stop_on`. A call that is waiting then returns its last error at once. A running
-/// attempt is left to finish, and is the last. The token is also a future, which ends at the stop.
+/// attempt is left to finish, with any retries inside it, and is the last. The token is also a future, which ends at the stop.
 ///
 /// ```
 /// use semantic_retry::{StopToken, rerun};

@@ -2,6 +2,7 @@
 //! them. Depend on that crate.
 
 mod attribute;
+mod awaits;
 mod derive;
 mod errors;
 mod features;

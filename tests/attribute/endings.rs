@@ -267,3 +267,49 @@ fn before_retry_runs_only_for_the_retries_that_a_budget_lets_go() {
     assert!(skips > 0);
     assert_eq!(steps, calls.take() - 500);
 }
+
+#[test]
+fn a_timeout_does_not_hide_the_last_real_failure_from_a_deadline() {
+    let (outcome, _) = awaited(async {
+        rerun!(policy = "periodic(1s)", timeout = "2s", deadline = "9s", report, attempt = n, {
+            if n == 1 { Err::<(), _>(Failure::Status(503)) } else { pending().await }
+        })
+    });
+    assert_eq!(summary(&outcome.unwrap_err()), (Failure::Status(503), 4, 9000, Reason::Deadline));
+}
+
+#[test]
+fn a_slow_before_retry_is_no_healthy_session() {
+    let (clock, calls) = (VirtualClock::new(), Calls::new());
+    let outcome = clock.run(|| {
+        rerun!(
+            policy = "immediate().max_retries(2)",
+            reset_after = "1s",
+            before_retry = clock.advance(secs(2)),
+            calls.succeed_at(9)
+        )
+    });
+    assert_eq!((outcome, calls.take()), (Err(Failure::Flaky), 3));
+}
+
+#[test]
+fn no_attempt_starts_after_a_stop() {
+    let (token, calls) = (StopToken::new(), Calls::new());
+    let _ = rerun!(
+        policy = "immediate().forever()",
+        stop_on = &token,
+        before_retry = token.stop(),
+        calls.fail(())
+    );
+    assert_eq!(calls.take(), 1);
+
+    let (clock, hedge) = (VirtualClock::new(), Hedge::after(secs(1)));
+    let outcome = futures_lite::future::block_on(clock.run_async(async {
+        rerun!(policy = "immediate().forever()", stop_on = &token, hedged = hedge, {
+            calls.next();
+            clock.sleep(secs(5)).await;
+            Err::<(), _>(Failure::Flaky)
+        })
+    }));
+    assert_eq!((outcome, calls.take()), (Err(Failure::Flaky), 1));
+}

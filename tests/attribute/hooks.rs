@@ -90,19 +90,53 @@ fn wait_from_replaces_a_wait_exactly_and_inside_the_limits() {
 }
 
 #[test]
-fn wait_from_may_accept_a_hint_that_would_be_too_long() {
+fn wait_from_may_shorten_a_hint_that_is_too_long_but_not_accept_it() {
     let throttled = || Err::<(), _>(Failure::Throttled(secs(90)));
     let run = |accepts: bool| {
         timed(|| {
             rerun!(
                 policy = "immediate().max_retries(1)",
-                wait_from = |_, planned| accepts.then_some(planned),
+                wait_from = |_, planned| Some(if accepts { planned } else { planned / 2 }),
                 throttled()
             )
         })
         .1
     };
-    assert_eq!((run(true), run(false)), (vec![90_000], vec![]));
+    assert_eq!((run(true), run(false)), (vec![], vec![45_000]));
+}
+
+#[test]
+fn wait_from_neither_escapes_a_total_nor_loses_to_a_wait_that_it_replaces() {
+    let fail = || std::future::ready(Err::<(), _>(Failure::Flaky));
+    let total = async {
+        rerun!(
+            policy = "periodic(1s).max_total_delay(3s)",
+            wait_from = |_, _| Some(ms(0)),
+            fail().await
+        )
+    };
+    assert_eq!(awaited(total).1, [0, 0, 0]);
+    let (policy, deadline) = (semantic_retry::retry_policy!(periodic(1m).max_retries(2)), secs(30));
+    let short = async {
+        rerun!(policy = policy, deadline = deadline, wait_from = |_, _| Some(ms(5)), fail().await)
+    };
+    assert_eq!(awaited(short).1, [5, 5]);
+}
+
+#[test]
+fn a_move_closure_owns_what_it_uses_and_needs_no_types() {
+    let ((sender, errors), mut count) = (std::sync::mpsc::channel(), 0);
+    let _ = awaited(async {
+        rerun!(
+            policy = "immediate().max_retries(2)",
+            on_retry = move |error, _| {
+                count += error.len();
+                sender.send(count).unwrap()
+            },
+            std::future::ready(Err::<(), _>("down")).await
+        )
+    });
+    assert_eq!((Vec::from_iter(errors), count), (vec![4, 8], 0));
 }
 
 #[test]

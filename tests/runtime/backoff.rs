@@ -38,20 +38,35 @@ fn its_time_limit_counts_from_the_first_failure() {
 }
 
 #[test]
-fn a_wait_that_is_dropped_does_not_shorten_the_next() {
+fn a_dropped_wait_goes_on_for_the_same_failure_and_ends_for_another() {
     fn sent<F: Future + Send>(future: F) -> F {
         future
     }
     let (clock, mut backoff) =
         (VirtualClock::new(), retry_policy!(exponential(10s).max_retries(2)).backoff());
     block_on(clock.run_async(async {
-        let interrupted = async {
+        let tick = || async {
             clock.sleep(secs(3)).await;
             false
         };
-        assert!(!or(backoff.wait(&()), interrupted).await);
-        assert!(sent(backoff.wait(&Failure::Flaky)).await);
-        assert!(!backoff.wait(&()).await);
+        while !or(backoff.wait(&()), tick()).await {}
+        assert_eq!((clock.elapsed(), backoff.failures()), (secs(10), 1));
+        assert!(!or(sent(backoff.wait(&Failure::Flaky)), tick()).await);
+        assert!(!backoff.wait(&Failure::Fatal).await);
     }));
-    assert_eq!(clock.elapsed(), secs(23));
+    assert_eq!(clock.elapsed(), secs(13));
+}
+
+#[test]
+fn a_success_ends_the_cut_of_an_enclosing_layer() {
+    let policy = retry_policy!(immediate().max_retries(1));
+    let waits = isolated(|| {
+        policy.retry(|| {
+            let mut backoff = retry_policy!(periodic(1s).max_retries(3)).backoff();
+            backoff.reset();
+            while backoff.sleep(&()) {}
+            Err::<(), ()>(())
+        })
+    });
+    assert_eq!(waits.iter().sum::<std::time::Duration>(), secs(6));
 }

@@ -45,6 +45,16 @@ async fn nothing_between_hedges() -> Result<(), String> {
     Ok(())
 }
 
+#[retry(policy = "never()", rerun, until = is_ready, or_last, before_retry = |error| drop(error))]
+fn no_error_before_a_poll() -> Result<(), String> {
+    Ok(())
+}
+
+#[retry(policy = "never()", rerun, on_retry = |_, _| refresh().await)]
+async fn a_hook_that_awaits() -> Result<(), String> {
+    Ok(())
+}
+
 #[retry(policy = "never()", rerun, stop_on = "ctrl-c")]
 fn quoted_signal() -> Result<(), String> {
     Ok(())

@@ -56,7 +56,7 @@ pub(crate) use registry::{built_in, known_error};
     message = "cannot tell which failures of type `{Self}` are worth retrying",
     label = "`{Self}` does not implement `Classify`",
     note = "on a schedule, add `.when(|error| …)` to choose or `.any_error()` to retry them all; in `#[retry]` or `rerun!`, `when = …` or `any_error`",
-    note = "or add `#[derive(Classify)]` to the error type"
+    note = "or add `#[derive(Classify)]` to the error type; a `Backoff` also takes `&()`"
 )]
 pub trait Classify {
     /// The property with this name, spelt with hyphens: `"error-type"`, `"status-code"`, or one of

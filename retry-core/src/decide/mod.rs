@@ -160,24 +160,28 @@ fn next_wait(
         }
         Occasion::Failure | Occasion::NotReady => grant.wait,
     };
-    if until_deadline.is_some_and(|left| wait >= left) {
-        return Err(Reason::Deadline);
-    }
     if inputs.occasion != Occasion::Skip {
         state.hint = inputs.hint;
     }
     let hinted = match state.hint {
+        _ if until_deadline.is_some_and(|left| wait >= left) => Err(Reason::Deadline),
         Some(hint) => inputs.hints.stretch(wait, hint, room, is_endless, random.f64()),
         None => Ok(wait),
     };
-    // A hint that is too long is still the plan, which `wait_from` may shorten or accept.
-    let planned = hinted.as_ref().ok().or(state.hint.as_ref()).copied().unwrap_or(wait);
+    // A wait that is too long is still the plan, for `wait_from` to shorten.
+    let planned = *hinted.as_ref().unwrap_or(&wait.max(state.hint.unwrap_or(0)));
     wait = match inputs.wait_from.and_then(|replace| replace(planned)) {
-        Some(chosen) if room.is_some_and(|room| chosen > room) => return Err(Reason::Hint),
-        Some(chosen) => chosen,
         None => hinted?,
+        Some(chosen) if room.is_some_and(|room| chosen > room) => return Err(Reason::Hint),
+        // It may be that hint again, so it is held to the same limit.
+        Some(chosen) if matches!(hinted, Err(Reason::Hint)) => {
+            inputs.hints.stretch(0, chosen, room, is_endless, 0.0)?
+        }
+        Some(chosen) => chosen,
     };
     state.latest = Some(Grant { wait, ..grant });
-    state.waited = state.waited.saturating_add(wait);
+    // A wait that was cut to nothing counts as planned, or `max_total_delay` would never be reached.
+    let is_cut = wait == 0 && inputs.occasion != Occasion::Hedge;
+    state.waited = state.waited.saturating_add(if is_cut { grant.wait } else { wait });
     Ok(wait)
 }

@@ -11,8 +11,8 @@ use core::{error::Error, fmt, time::Duration};
 /// The error of a call that has `report`: its last failure, and how it came to give up.
 ///
 /// If the `deadline` cancelled an attempt, the failure is that of the attempt before, where there
-/// was one. This is an [`Error`] for any failure that can be printed, `anyhow::Error` included, and
-/// says to an enclosing call what the failure would.
+/// was one that did not time out; so under a deadline a failure lives on through the next attempt. This is an [`Error`] for any failure that can be printed, `anyhow::Error` included, and
+/// says to an enclosing call what the failure would. Inside `anyhow`, find the failure with `chain()`.
 ///
 /// ```
 /// use semantic_retry::{Reason, rerun};

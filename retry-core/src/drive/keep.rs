@@ -26,6 +26,12 @@ pub trait Keep<O> {
         None
     }
 
+    /// Whether the call has been told to start no further attempt.
+    #[inline]
+    fn is_stopped(&mut self) -> bool {
+        false
+    }
+
     /// Polls the wait that was last decided.
     #[inline]
     fn poll_wait(&mut self, call: &mut Call, cx: &mut Context<'_>) -> Poll<()> {

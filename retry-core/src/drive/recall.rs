@@ -22,32 +22,41 @@ use core::{
     marker::PhantomData,
     ops::ControlFlow,
     pin::Pin,
-    task::{Context, Poll},
+    task::{Context, Poll, Waker},
     time::Duration,
 };
 
 /// `S` is the future that ends a wait, and `R` says whether the error is reported.
 pub struct Recall<T, E, S, R> {
-    /// The latest failure, for as long as it may be needed.
-    last: Option<Result<T, E>>,
     /// Made at the first failure.
-    notes: Option<Box<Notes<E>>>,
-    stop: Option<S>,
+    notes: Option<Box<Notes<T, E>>>,
+    stop: StopState<S>,
     /// Whether `before_retry` reads the failure.
     lends_error: bool,
     view: fn(&E) -> View<'_>,
     report: PhantomData<R>,
 }
 
-struct Notes<E> {
+enum StopState<S> {
+    Absent,
+    Watching(S),
+    Fired,
+}
+
+struct Notes<T, E> {
+    /// The failure whose wait is running, if the call can end in that wait.
+    pending: Option<Result<T, E>>,
+    pending_is_timeout: bool,
+    /// What the options said of it, so that their closures see it once.
+    description: Option<Description>,
+    /// The last failure that was no timeout, if a deadline would make it the call's result.
+    stand_in: Option<Result<T, E>>,
     /// Why the call ends before its next attempt.
     interruption: Option<Reason>,
     /// The error of `before_retry`.
     refusal: Option<E>,
-    /// What the options said of `last`, so that their closures see it once.
-    description: Option<Description>,
-    /// The deadline cancelled the latest attempt, which so says nothing of what went wrong.
-    was_cut_off: bool,
+    // These three are of the latest decision.
+    is_timeout: bool,
     reason: Reason,
     elapsed: Duration,
 }
@@ -56,14 +65,8 @@ impl<T, E, S: Future + Unpin, R: Report> Recall<T, E, S, R> {
     /// For a call that has not begun.
     #[inline]
     pub fn new(stop: Option<S>, lends_error: bool) -> Self {
-        Self {
-            last: None,
-            notes: None,
-            stop,
-            lends_error,
-            view: |_| View::OPAQUE,
-            report: PhantomData,
-        }
+        let stop = stop.map_or(StopState::Absent, StopState::Watching);
+        Self { notes: None, stop, lends_error, view: |_| View::OPAQUE, report: PhantomData }
     }
 
     /// Says how a report finds the error's source.
@@ -77,21 +80,29 @@ impl<T, E, S: Future + Unpin, R: Report> Recall<T, E, S, R> {
         poll_fn(move |cx| self.poll_wait(call, cx))
     }
 
-    /// Whether the wait that is over leads to an attempt. It asks the budget only once.
-    pub fn is_retry_due<'b>(
-        &self,
+    /// Asks for the retry whose wait is over, and tells whether it goes ahead. A budget that has
+    /// answered already is not asked again.
+    pub fn claim_retry<'b>(
+        &mut self,
         call: &mut Call,
         budget: impl FnOnce() -> Option<&'b Budget>,
     ) -> bool {
-        if self.notes.as_ref().is_some_and(|notes| notes.interruption.is_some()) {
+        if self.notes().interruption.is_some() {
             return false;
         }
-        !if call.may_be_skipped() { call.is_skipped(budget()) } else { call.follows_skip() }
+        let is_skipped =
+            if call.may_be_skipped() { call.is_skipped(budget()) } else { call.follows_skip() };
+        !is_skipped
     }
 
     /// The error that the coming retry follows.
-    pub fn last_error(&self) -> Option<&E> {
-        self.last.as_ref()?.as_ref().err()
+    ///
+    /// # Panics
+    ///
+    /// Unless a retry has been claimed by a call that lends its error, and has no `or_last`.
+    pub fn last_error(&self) -> &E {
+        let pending = self.notes.as_ref().and_then(|notes| notes.pending.as_ref());
+        pending.and_then(|it| it.as_ref().err()).expect("it is kept for `before_retry`")
     }
 
     /// Names the type that `before_retry` must fail with.
@@ -100,37 +111,62 @@ impl<T, E, S: Future + Unpin, R: Report> Recall<T, E, S, R> {
     }
 
     /// Takes what `before_retry` gave.
-    pub fn prepared(&mut self, outcome: Result<(), E>) {
-        if let Err(error) = outcome {
-            self.interrupt(Reason::BeforeRetry).refusal = Some(error);
+    pub fn prepared(&mut self, call: &mut Call, outcome: Result<(), E>) {
+        call.note_attempt_start();
+        match outcome {
+            Err(error) => self.interrupt(Reason::BeforeRetry).refusal = Some(error),
+            Ok(()) if self.is_stopped() => _ = self.interrupt(Reason::Stopped),
+            Ok(()) => {}
         }
     }
 
-    fn interrupt(&mut self, reason: Reason) -> &mut Notes<E> {
-        let notes = self.notes.get_or_insert_with(Notes::new);
-        notes.interruption = Some(reason);
-        notes
+    fn notes(&mut self) -> &mut Notes<T, E> {
+        self.notes.get_or_insert_with(Notes::new)
     }
 
-    /// Whether `failed` is the call's result if the deadline cancels the next attempt. Only
-    /// `or_last` leaves a failure as an `Ok`.
+    fn interrupt(&mut self, reason: Reason) -> &mut Notes<T, E> {
+        self.notes().interruption = Some(reason);
+        self.notes()
+    }
+
+    /// Whether `failed` is the call's result if it runs out of time. Only `or_last` leaves a failure
+    /// as an `Ok`.
     fn may_stand_in(call: &Call, failed: &Result<T, E>) -> bool {
         call.deadline() != Moment::NEVER && (R::IS_REPORTED || failed.is_ok())
     }
 
-    fn was_cut_off(&self) -> bool {
-        self.notes.as_ref().is_some_and(|notes| notes.was_cut_off)
+    /// Drops the pending failure unless it may stand in, since it can hold what the next attempt
+    /// needs, such as a connection.
+    fn retire_pending(&mut self, call: &Call) {
+        let notes = self.notes();
+        if let Some(failed) = notes.pending.take().filter(|_| !notes.pending_is_timeout) {
+            notes.stand_in = Self::may_stand_in(call, &failed).then_some(failed);
+        }
     }
 }
 
-impl<E> Notes<E> {
+impl<S: Future + Unpin> StopState<S> {
+    fn has_fired(&mut self, cx: &mut Context<'_>) -> bool {
+        if let Self::Watching(stop) = self
+            && Pin::new(stop).poll(cx).is_ready()
+        {
+            *self = Self::Fired;
+        }
+        matches!(self, Self::Fired)
+    }
+}
+
+impl<T, E> Notes<T, E> {
     #[cold]
     fn new() -> Box<Self> {
         Box::new(Self {
+            pending: None,
+            pending_is_timeout: false,
+            description: None,
+            stand_in: None,
             interruption: None,
             refusal: None,
-            description: None,
-            was_cut_off: false,
+            is_timeout: false,
             reason: Reason::Exhausted,
             elapsed: Duration::ZERO,
         })
@@ -144,9 +180,9 @@ impl<E> Notes<E> {
         decide: impl FnOnce(&mut Call, &Plan<'_>, &Failure<'_>) -> Option<Duration>,
     ) -> Option<Duration> {
         self.elapsed = call.elapsed(plan.mode);
-        self.was_cut_off =
-            failure.is_timed_out() && call.deadline().time_left() == Some(Duration::ZERO);
-        let deadline = self.was_cut_off.then_some(Reason::Deadline);
+        self.is_timeout = failure.is_timed_out();
+        let is_out_of_time = call.deadline().time_left() == Some(Duration::ZERO);
+        let deadline = (self.is_timeout && is_out_of_time).then_some(Reason::Deadline);
         if let Some(interruption) = self.interruption.take() {
             self.reason = deadline.unwrap_or(interruption);
             call.interrupt(plan, failure, self.reason.clone());
@@ -172,17 +208,22 @@ impl<T, E, S: Future + Unpin, R: Report> Keep<Result<T, E>> for Recall<T, E, S, 
     type Output = Result<T, R::Error<E>>;
 
     fn keep(&mut self, call: &mut Call, failed: Result<T, E>) {
-        if !self.was_cut_off() {
-            let is_needed = self.stop.is_some()
-                || self.lends_error
-                || call.may_be_skipped()
-                || Self::may_stand_in(call, &failed);
-            self.last = is_needed.then_some(failed);
-        }
+        // Hedged attempts can fail one after another, with no wait in between.
+        self.retire_pending(call);
+        let is_needed = !matches!(self.stop, StopState::Absent)
+            || self.lends_error
+            || call.may_be_skipped()
+            || call.deadline() != Moment::NEVER;
+        let notes = self.notes();
+        (notes.pending, notes.pending_is_timeout) = (is_needed.then_some(failed), notes.is_timeout);
+    }
+
+    fn is_stopped(&mut self) -> bool {
+        self.stop.has_fired(&mut Context::from_waker(Waker::noop()))
     }
 
     fn poll_wait(&mut self, call: &mut Call, cx: &mut Context<'_>) -> Poll<()> {
-        if self.stop.as_mut().is_some_and(|stop| Pin::new(stop).poll(cx).is_ready()) {
+        if self.stop.has_fired(cx) {
             self.interrupt(Reason::Stopped);
             return Poll::Ready(());
         }
@@ -190,8 +231,9 @@ impl<T, E, S: Future + Unpin, R: Report> Keep<Result<T, E>> for Recall<T, E, S, 
     }
 
     fn sleep(&mut self, call: &mut Call) {
-        let Some(stop) = &mut self.stop else { return call.sleep() };
-        if call.sleep_unless(&mut |cx| Pin::new(&mut *stop).poll(cx).is_ready()) {
+        if let StopState::Absent = self.stop {
+            call.sleep();
+        } else if call.sleep_unless(&mut |cx| self.stop.has_fired(cx)) {
             self.interrupt(Reason::Stopped);
         }
     }
@@ -202,30 +244,27 @@ impl<T, E, S: Future + Unpin, R: Report> Keep<Result<T, E>> for Recall<T, E, S, 
         call: &mut Call,
         budget: impl FnOnce() -> Option<&'b Budget>,
     ) -> Option<Result<T, E>> {
-        if let Some(error) = self.notes.as_mut()?.refusal.take() {
-            return Some(Err(error));
+        let refusal = self.notes.as_mut()?.refusal.take();
+        if refusal.is_some() || self.claim_retry(call, budget) {
+            self.retire_pending(call);
+            return refusal.map(Err);
         }
-        if self.is_retry_due(call, budget) {
-            // A failure can hold what the next attempt needs, such as a connection.
-            self.last.take_if(|failed| !Self::may_stand_in(call, failed));
-            return None;
-        }
-        call.restore_description(self.notes.as_mut()?.description.take());
-        self.last.take()
+        call.restore_description(self.notes().description.take());
+        self.notes().pending.take()
     }
 
     #[inline]
     fn finish(&mut self, call: &Call, last: Result<T, E>) -> Self::Output {
-        let is_replaced = last.is_err() && self.was_cut_off();
-        let earlier = self.last.take().filter(|it| is_replaced && Self::may_stand_in(call, it));
-        earlier.unwrap_or(last).map_err(|error| {
-            let Notes { reason, elapsed, .. } = *self.notes.take().unwrap_or_else(Notes::new);
-            R::error(
-                error,
-                self.view,
-                Summary { attempts: call.failed_attempts(), elapsed, reason },
-            )
-        })
+        let error = match last {
+            Ok(value) => return Ok(value),
+            Err(error) => error,
+        };
+        self.retire_pending(call);
+        let Notes { stand_in, is_timeout, reason, elapsed, .. } =
+            *self.notes.take().unwrap_or_else(Notes::new);
+        let stand_in = stand_in.filter(|_| is_timeout && reason == Reason::Deadline);
+        let summary = Summary { attempts: call.failed_attempts(), elapsed, reason };
+        stand_in.unwrap_or(Err(error)).map_err(|error| R::error(error, self.view, summary))
     }
 }
 
@@ -249,7 +288,7 @@ impl<T, E, S: Future + Unpin, R: Report> Memory<T, E> for Recall<T, E, S, R> {
             return ControlFlow::Break(outcome);
         }
 
-        let (site, notes) = (site(), self.notes.get_or_insert_with(Notes::new));
+        let (site, notes) = (site(), self.notes());
         let not_ready = if outcome.is_ok() { hooks.not_ready() } else { None };
         let error = outcome.as_ref().err().or(not_ready.as_ref());
         let setback = Setback { error, is_poll: outcome.is_ok() };

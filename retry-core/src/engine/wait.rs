@@ -52,6 +52,11 @@ impl Call {
         false
     }
 
+    /// Keeps the time since the wait out of the coming attempt's.
+    pub(crate) fn note_attempt_start(&mut self) {
+        self.progress().note_attempt_start();
+    }
+
     /// Forgets a wait whose future was dropped.
     pub(crate) fn abandon_wait(&mut self) {
         let progress = self.progress();
@@ -115,9 +120,13 @@ impl Progress {
             return;
         }
         (self.held_until, self.description) = (None, None);
+        self.note_attempt_start();
+        self.nesting.begin_attempt();
+    }
+
+    fn note_attempt_start(&mut self) {
         if let Some((mode, started)) = &mut self.attempt_started {
             *started = mode.now();
         }
-        self.nesting.begin_attempt();
     }
 }

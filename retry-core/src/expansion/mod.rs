@@ -23,7 +23,7 @@ pub use crate::{
 };
 pub use dispatch::{Described, Tested, Untested, classifier_of, sources_of};
 pub use fields::{FieldHint, FieldStatus, FieldValue};
-pub use outcome::{Declared, Outcome};
+pub use outcome::{Outcome, Typed};
 pub use prepared::{FinishPrepared, Prepared};
 pub use reported::{IsReport, source_of};
 pub use stopping::{NO_STOP, stopped};

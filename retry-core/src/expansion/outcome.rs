@@ -91,6 +91,24 @@ impl<R, T, E> Outcome<R, T, E> {
     }
 }
 
+/// The types that attempts give, for closures that are made before the first one.
+#[derive(Debug)]
+pub struct Typed<T, E>(PhantomData<fn(T, E)>);
+
+impl<T, E> Typed<T, E> {
+    /// Takes them from an attempt, which it does not run.
+    #[inline]
+    pub fn blocking<R: IsResult<Value = T, Error = E>>(_: impl FnOnce() -> R) -> Self {
+        Self(PhantomData)
+    }
+
+    /// The same for async code.
+    #[inline]
+    pub fn awaited<R: IsResult<Value = T, Error = E>>(_: impl Future<Output = R>) -> Self {
+        Self(PhantomData)
+    }
+}
+
 macro_rules! closures {
     ($($name:ident $hook:ident ($($bounds:tt)*);)*) => {
         impl<R, T, E, H, A> Outcome<R, T, E, H, A> {$(
@@ -101,10 +119,10 @@ macro_rules! closures {
             }
         )*}
 
-        impl<R: IsResult<Value = T, Error = E>, T, E> Declared<R, T, E> {$(
+        impl<T, E> Typed<T, E> {$(
             /// Gives a closure that is made before the loop the types of its arguments.
             #[inline]
-            pub fn $name<F>(hook: F) -> F where $($bounds)* {
+            pub fn $name<F>(&self, hook: F) -> F where $($bounds)* {
                 hook
             }
         )*}

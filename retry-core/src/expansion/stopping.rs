@@ -11,7 +11,7 @@ use pin_project_lite::pin_project;
 #[diagnostic::on_unimplemented(
     message = "`stop_on` takes a future or a `StopToken`, and this is a `{Self}`",
     label = "this cannot be waited for",
-    note = "pass the future without `.await`; for Tokio's token, write `token.cancelled()`"
+    note = "pass the future without `.await`; for Tokio's token, write `token.clone().cancelled_owned()`"
 )]
 pub trait CanStop<F> {
     fn stopped(self) -> Stopping<F>;

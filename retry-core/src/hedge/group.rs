@@ -76,6 +76,11 @@ impl<'a> Group<'a> {
         }
     }
 
+    /// The call makes no further hedge.
+    pub fn end_hedging(&mut self) {
+        (self.hedges_left, self.next_hedge) = (0, Moment::NEVER);
+    }
+
     /// The delay has passed. True if a hedge is to start.
     #[cold]
     pub fn after_delay(&mut self, call: &mut Call, plan: &Plan<'_>, slow: &Failure<'_>) -> bool {
@@ -137,7 +142,7 @@ impl<'a> Group<'a> {
             Ok(hint) => self.next_hedge = Mode::Async.now().plus(nanos(hint)),
             Err(_) => {
                 counters.suppressed.count();
-                (self.hedges_left, self.next_hedge) = (0, Moment::NEVER);
+                self.end_hedging();
             }
         }
         None

@@ -35,8 +35,8 @@ impl Hedge {
                 Race { group, call, kept: &mut kept, judge: &judge, attempt: &mut attempt };
             loop {
                 let is_settled = match race.settle_skipped() {
-                    Some(Some(result)) => return result,
-                    settled => settled.is_some(),
+                    ControlFlow::Break(result) => return result,
+                    ControlFlow::Continue(is_settled) => is_settled,
                 };
                 // The losers are dropped with this block: before the wait, and before the return.
                 if !is_settled {
@@ -76,12 +76,15 @@ impl<J: Judge<F::Output>, A: FnMut(Moment) -> F, F: Future> Race<'_, J, J::Kept,
         None
     }
 
-    /// If the last failure stands in for the next group, what [`take`](Self::take) makes of it.
+    /// Settles the last failure again if it stands in for the next group, and tells whether it did.
     #[inline]
-    fn settle_skipped(&mut self) -> Option<Option<Output<J, F::Output>>> {
-        let outcome = self.kept.in_place_of_attempt(&mut self.call, || self.judge.budget())?;
+    fn settle_skipped(&mut self) -> ControlFlow<Output<J, F::Output>, bool> {
+        let Some(outcome) = self.kept.in_place_of_attempt(&mut self.call, || self.judge.budget())
+        else {
+            return ControlFlow::Continue(false);
+        };
         let step = self.settle(outcome, false).1;
-        Some(self.take(step))
+        self.take(step).map_or(ControlFlow::Continue(true), ControlFlow::Break)
     }
 
     /// Judges one outcome. The sequel is `None` for a success.
@@ -91,6 +94,7 @@ impl<J: Judge<F::Output>, A: FnMut(Moment) -> F, F: Future> Race<'_, J, J::Kept,
         outcome: F::Output,
         others_run: bool,
     ) -> (Option<Sequel>, ControlFlow<F::Output, F::Output>) {
+        self.heed_stop();
         let mut sequel = None;
         let step = self.judge.settle(
             (&mut self.call, self.kept),
@@ -159,11 +163,19 @@ impl<J: Judge<F::Output>, A: FnMut(Moment) -> F, F: Future> Race<'_, J, J::Kept,
             self.call.note_timed_out();
             return Poll::Ready(Some((attempts.cancel_oldest(), expired)));
         }
+        self.heed_stop();
         if self.judge.plan_for_slow(|plan, slow| self.group.after_delay(&mut self.call, plan, slow))
         {
             self.start_hedge(attempts);
         }
         Poll::Ready(None)
+    }
+
+    #[inline]
+    fn heed_stop(&mut self) {
+        if self.kept.is_stopped() {
+            self.group.end_hedging();
+        }
     }
 
     #[cold]

@@ -1,7 +1,7 @@
 //! [`Backoff`]: a policy's waits, for a loop that you write yourself.
 
 use crate::{
-    Classify, Event, Policy,
+    Classify, Event, Policy, Properties,
     drive::{CallSite, OnEvent, Site, settle},
     engine::{Call, Options, View, nesting},
     time::Mode,
@@ -44,6 +44,26 @@ pub struct Backoff {
     line: &'static Location<'static>,
     /// `None` until the first failure, and after a reset.
     call: Option<Call>,
+    /// The failure whose async wait has not run to its end.
+    waiting_after: Option<Likeness>,
+}
+
+/// Enough of a failure to tell that it is being shown again.
+#[derive(PartialEq)]
+struct Likeness {
+    codes: Properties,
+    hint: Option<Duration>,
+    is_permanent: bool,
+}
+
+impl Likeness {
+    fn of(failure: &dyn Classify) -> Self {
+        let mut codes = Properties::new();
+        for name in ["error-type", "status-code", "grpc-code", "sql-state"] {
+            failure.property(name).into_iter().for_each(|value| codes.set(name, value));
+        }
+        Self { codes, hint: failure.retry_hint(), is_permanent: failure.is_permanent() }
+    }
 }
 
 impl Policy {
@@ -56,7 +76,14 @@ impl Policy {
     pub fn backoff(&self) -> Backoff {
         self.expect_valid();
         let (policy, line) = (self.clone(), Location::caller());
-        Backoff { policy, options: Options::NONE, observer: None, line, call: None }
+        Backoff {
+            policy,
+            options: Options::NONE,
+            observer: None,
+            line,
+            call: None,
+            waiting_after: None,
+        }
     }
 }
 
@@ -64,16 +91,20 @@ impl Backoff {
     /// Waits as the policy says after `failure`, and gives true. False comes at once, and means to
     /// give up. For a failure that has no [`Classify`], pass `&()`.
     ///
-    /// The future does not borrow the failure. If it is dropped, as by `select!`, the retry stays
-    /// counted.
+    /// The future does not borrow the failure. It is safe to drop, as `select!` does: the next call
+    /// with a like failure goes on with the same wait, and counts no second retry.
     pub fn wait<'a, E: Classify>(
         &'a mut self,
         failure: &E,
     ) -> impl Future<Output = bool> + use<'a, E> {
-        let waiting = self.decide(failure, Mode::Async).map(Call::wait);
+        let likeness = Some(Likeness::of(failure));
+        if self.waiting_after != likeness {
+            self.waiting_after = likeness.filter(|_| self.decide(failure, Mode::Async).is_some());
+        }
         async move {
-            let Some(waiting) = waiting else { return false };
-            waiting.await;
+            let (Some(call), Some(_)) = (&mut self.call, &self.waiting_after) else { return false };
+            call.wait().await;
+            self.waiting_after = None;
             true
         }
     }
@@ -81,15 +112,15 @@ impl Backoff {
     /// [`wait`](Self::wait) for blocking code.
     #[must_use = "false means that the policy has given up, and has not waited"]
     pub fn sleep(&mut self, failure: &impl Classify) -> bool {
+        self.waiting_after = None;
         self.decide(failure, Mode::Blocking).map(Call::sleep).is_some()
     }
 
     /// Starts the policy afresh, count and time limit both. Call it after each success.
     #[inline]
     pub fn reset(&mut self) {
-        if self.call.take().is_some() {
-            nesting::report_success(|| CallSite::Line(self.line).name());
-        }
+        (self.call, self.waiting_after) = (None, None);
+        nesting::report_success(|| CallSite::Line(self.line).name());
     }
 
     /// The failures that it has been shown since it was made or reset.
@@ -122,7 +153,7 @@ impl Backoff {
 
     /// The call, if it now has a wait to make.
     fn decide<E: Classify>(&mut self, failure: &E, mode: Mode) -> Option<&mut Call> {
-        let Self { policy, options, observer, line, call } = self;
+        let Self { policy, options, observer, line, call, .. } = self;
         let site = Site { policy, options, mode, place: CallSite::Line(line) };
         let call = call.get_or_insert_with(|| site.start(None, true));
         call.abandon_wait();

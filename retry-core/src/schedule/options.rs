@@ -102,7 +102,9 @@ impl<H, C, M, G, B, X> Schedule<H, C, M, G, B, X> {
     }
 
     /// Gives `choose` each error and the wait that is planned, hint included. `Some` replaces that
-    /// wait exactly. It adds no retry, and one that would pass a time limit or the deadline gives up.
+    /// wait exactly. It is asked only once the policy has allowed a retry, going by its own wait. A
+    /// wait that would pass a time limit or the deadline gives up, and so does one that takes up a
+    /// hint past `max_hint`.
     ///
     /// ```
     /// use semantic_retry::{retry_policy, testing::VirtualClock};
@@ -220,7 +222,8 @@ impl<H, C, M, G, B, X: Ending> Schedule<H, C, M, G, B, X> {
     }
 
     /// With [`until`](Self::until): a call that gives up on a value which is not ready returns that
-    /// value. So does one whose deadline cancels the attempt after it.
+    /// value. So does one whose deadline cancels the attempt after it, so under a deadline the value
+    /// lives on through that attempt.
     ///
     /// ```
     /// let schedule = semantic_retry::retry_policy!(immediate().max_retries(1)).schedule();
@@ -234,7 +237,7 @@ impl<H, C, M, G, B, X: Ending> Schedule<H, C, M, G, B, X> {
     }
 
     /// Ends a wait as soon as `signal` fires, and returns the last error. A running attempt is left
-    /// to finish. The signal is a `StopToken`, or a closure that makes a future.
+    /// to finish, with any retries inside it. The signal is a `StopToken`, or a closure that makes a future.
     ///
     /// ```
     /// let token = semantic_retry::StopToken::new();

@@ -153,24 +153,6 @@ impl<'p> Step<'_, 'p> {
                 Some(scale(wait, (self.random)()).min(wait))
             }
             Modifier::OnlyWhen(ref predicate) => self.only_when(predicate, inner, below),
-            Modifier::ExceptWhen(_)
-            | Modifier::JitterBetween(..)
-            | Modifier::AddJitter(_)
-            | Modifier::MaxTotalDelay(_) => self.modified_other(inner, modifier, at),
-        }
-    }
-
-    /// The rarer words, which are kept out of the common ones' way.
-    #[cold]
-    #[inline(never)]
-    fn modified_other(
-        &mut self,
-        inner: &'p Policy,
-        modifier: &'p Modifier,
-        at: usize,
-    ) -> Option<Nanos> {
-        let below = at + 1;
-        match *modifier {
             Modifier::JitterBetween(low, high) => {
                 let wait = self.ask_other(inner, below)?;
                 Some(scale(wait, low + (self.random)() * (high - low)))
@@ -194,7 +176,6 @@ impl<'p> Step<'_, 'p> {
                     self.ask_other(inner, below)
                 }
             },
-            _ => self.modified(inner, modifier, at),
         }
     }
 

@@ -1,6 +1,6 @@
 //! The checks that involve more than one key, or the library's features.
 
-use super::{DurationValue, EXAMPLE_POLICY, KeyScope, Keys, PolicySource, Quoted};
+use super::{DurationValue, EXAMPLE_POLICY, KeyScope, Keys, PolicySource, Quoted, Step};
 use crate::{
     errors::Errors,
     features::{Feature, unavailable_tests},
@@ -30,6 +30,12 @@ impl Keys {
         if let (Some(name), true) = (&self.before_retry.name, self.hedged.is_given()) {
             let message = "`before_retry` runs between attempts, and `hedged` lets them overlap";
             errors.add(name, message, "keep one of them");
+        }
+        if let Some(Step { error: Some(error), .. }) = &self.before_retry.value
+            && self.or_last.is_given()
+        {
+            let message = "under `or_last`, a retry may follow a value, with no error to take";
+            errors.add(error, message, "write only the code: `before_retry = …`");
         }
         if let Some(PolicySource::Literal(Quoted { string, tree, faults })) = &self.policy.value {
             let deadline = match self.deadline.value {

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Expr, ExprClosure};
+use syn::Expr;
 
 /// A value that is the same for a whole call.
 pub struct Value {
@@ -29,42 +29,36 @@ fn is_place(expr: &Expr) -> bool {
 }
 
 /// A function or a closure.
-pub enum Callback {
+pub struct Callback {
+    pub code: TokenStream,
+    pub kind: CallbackKind,
+}
+
+#[derive(PartialEq)]
+pub enum CallbackKind {
     /// It has no state of its own, so it is made again after each attempt. It can then borrow what
-    /// the body does, and the type of the error is known by the time that it is read.
-    Stateless { written: TokenStream, borrowing: TokenStream },
-    /// A variable, or a call that makes a closure. It is evaluated once, and keeps its state.
-    Stateful(TokenStream),
-    /// The same, for a block. The closure at its end has to be told the types of its arguments.
-    Block(TokenStream),
+    /// the body does.
+    Borrowing,
+    /// A function, or a variable that may hold a closure with state. It is taken once.
+    Named,
+    /// A `move` closure, or code that makes a closure. It is evaluated once, before any attempt, and
+    /// so has to be told the types of its arguments.
+    Owning,
 }
 
 impl Callback {
     pub fn new(expr: Expr) -> Self {
-        let written = expr.to_token_stream();
-        match expr {
-            // With `move`, it would count in a new copy of each variable after each attempt.
-            Expr::Closure(closure) => {
-                let borrowing = ExprClosure { capture: None, ..closure }.into_token_stream();
-                Self::Stateless { written, borrowing }
-            }
-            Expr::Block(_) => Self::Block(written),
-            Expr::Path(path) if path.path.get_ident().is_some() => Self::Stateful(written),
-            place if is_place(&place) => Self::Stateless { borrowing: written.clone(), written },
-            _ => Self::Stateful(written),
-        }
-    }
-
-    pub fn written(&self) -> &TokenStream {
-        match self {
-            Self::Stateless { written, .. } | Self::Stateful(written) | Self::Block(written) => {
-                written
-            }
-        }
+        let kind = match &expr {
+            Expr::Closure(closure) if closure.capture.is_none() => CallbackKind::Borrowing,
+            Expr::Path(path) if path.path.get_ident().is_some() => CallbackKind::Named,
+            place if is_place(place) => CallbackKind::Borrowing,
+            _ => CallbackKind::Owning,
+        };
+        Self { code: expr.into_token_stream(), kind }
     }
 
     pub fn made_once(&self) -> Option<&TokenStream> {
-        (!matches!(self, Self::Stateless { .. })).then(|| self.written())
+        (self.kind != CallbackKind::Borrowing).then_some(&self.code)
     }
 }
 

@@ -5,7 +5,7 @@ mod code;
 mod parse;
 mod values;
 
-pub use code::{Callback, Step, Value};
+pub use code::{Callback, CallbackKind, Step, Value};
 pub use values::{DurationValue, PolicySource, Quoted};
 
 use crate::{

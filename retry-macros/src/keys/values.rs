@@ -1,7 +1,7 @@
 //! The kinds of value that a key can take, and a reader for each.
 
 use super::{Callback, Step, Value, parse::Written};
-use crate::errors::Errors;
+use crate::{awaits::awaits, errors::Errors};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote_spanned};
 use semantic_retry_core::syntax::{
@@ -76,12 +76,27 @@ impl KeyInput<'_> {
 
     pub fn function(&mut self, written: Written) -> Option<Callback> {
         let help = format!("write `{}{}`", self.name, self.example);
-        self.code(written, "a function or a closure", &help).map(Callback::new)
+        self.callback(written, &help)
     }
 
     pub fn error_test(&mut self, written: Written) -> Option<Callback> {
         let help = "write it without quotes; to test properties, use `.only_when(…)` in the policy";
-        self.code(written, "a function or a closure", help).map(Callback::new)
+        self.callback(written, help)
+    }
+
+    fn callback(&mut self, written: Written, help: &str) -> Option<Callback> {
+        match self.code(written, "a function or a closure", help)? {
+            Expr::Closure(closure)
+                if closure.asyncness.is_some() || awaits(closure.body.to_token_stream()) =>
+            {
+                self.refuse(
+                    &closure,
+                    "a closure that does not await",
+                    "to await between attempts, use `before_retry`",
+                )
+            }
+            code => Some(Callback::new(code)),
+        }
     }
 
     pub fn step(&mut self, written: Written) -> Option<Step> {

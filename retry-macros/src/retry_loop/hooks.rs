@@ -1,15 +1,14 @@
 //! The keys that become methods of the library's `Outcome`.
 
 use crate::{
-    keys::{Callback, Keys, PolicySource},
+    keys::{Callback, CallbackKind, Keys, PolicySource},
     literal,
-    tail::without_impl_trait,
     tokens::{local, located},
 };
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::quote;
 use semantic_retry_core::syntax::ast::ConditionKind;
-use syn::{Type, spanned::Spanned};
+use syn::spanned::Spanned;
 
 pub struct Hooks {
     /// The statements that make each closure which may have state.
@@ -21,23 +20,28 @@ pub struct Hooks {
 }
 
 impl Hooks {
-    /// Errors about `result`, the type of an attempt's result, point at `place`.
-    pub fn new(keys: &Keys, result: Option<&Type>, place: Span) -> Self {
-        let (mut setup, mut calls) = (TokenStream::new(), TokenStream::new());
-        let result = result.map_or(quote!(_), |ty| without_impl_trait(ty.to_token_stream()));
-        for (name, callback) in keys.callbacks() {
+    /// `typed` is an expression for the library's `Typed`. Errors about the type of an attempt's
+    /// result point at `place`.
+    pub fn new(keys: &Keys, typed: &TokenStream, place: Span) -> Self {
+        let (mut setup, mut calls, types) =
+            (TokenStream::new(), TokenStream::new(), local("__types"));
+        // A hedged call takes its closures once in any case.
+        let is_kept = |it: &Callback| it.made_once().is_some() && !keys.hedged.is_given();
+        if keys.callbacks().any(|(_, it)| is_kept(it) && it.kind == CallbackKind::Owning) {
+            setup.extend(quote!(let #types = #typed;));
+        }
+        for (name, callback @ Callback { code, kind }) in keys.callbacks() {
             let (method, kept) = (method(keys, name), local(&format!("__{name}")));
-            let value = match callback {
-                // A hedged call takes its closures once.
-                _ if keys.hedged.is_given() => callback.written().clone(),
-                Callback::Stateless { borrowing, .. } => borrowing.clone(),
-                Callback::Stateful(code) | Callback::Block(code) => {
-                    let typed = quote!(__retry::Declared::<#result, _, _>::#method(#code));
-                    let made = if matches!(callback, Callback::Block(_)) { &typed } else { code };
-                    setup.extend(quote!(let mut #kept = #made;));
-                    located(&quote!(&mut #kept), code.span())
-                }
-            };
+            let mut value = code.clone();
+            if is_kept(callback) {
+                let made = if *kind == CallbackKind::Owning {
+                    quote!(#types.#method(#code))
+                } else {
+                    value
+                };
+                setup.extend(quote!(let mut #kept = #made;));
+                value = located(&quote!(&mut #kept), code.span());
+            }
             calls.extend(quote!(.#method(#value)));
         }
         for flag in [&keys.any_error.name, &keys.log_error.name].into_iter().flatten() {

@@ -71,24 +71,24 @@ impl RetryLoop<'_> {
     pub fn around(&self, body: &Group) -> TokenStream {
         let Self { keys, before_loop, before_attempt, .. } = self;
         let (krate, attempt_type) = (keys.krate(), self.attempt_type());
-        let parts = Parts {
-            site: Site::new(keys, &self.place, self.is_async),
-            hooks: Hooks::new(keys, attempt_type.as_ref(), self.type_span()),
-            memory: Memory::new(keys),
-        };
-        let setup = [&parts.site.setup, &parts.hooks.setup, &parts.memory.setup];
-
         let (attempts, name) = (local("__attempts"), keys.attempt.value.as_ref());
         let counter = name.map(|_| quote!(let #attempts = __retry::AttemptCounter::default();));
         let number = name.map(|name| quote!(let #name = #attempts.next();));
         let tail = typed_tail(attempt_type.as_ref(), body);
         let block = quote!({ #number #before_attempt #tail });
+
+        let parts = Parts {
+            site: Site::new(keys, &self.place, self.is_async),
+            hooks: Hooks::new(keys, &self.typed(attempt_type.as_ref(), &block), self.type_span()),
+            memory: Memory::new(keys),
+        };
+        let setup = [&parts.site.setup, &parts.hooks.setup, &parts.memory.setup];
         let call = match &keys.hedged.value {
             Some(hedge) => self.race(&hedge.code, &parts, &block),
             None => self.in_turn(&parts, &block),
         };
         let call = if keys.report.is_given() { self.reported(&call) } else { call };
-        quote!(use #krate::__private as __retry; #before_loop #(#setup)* #counter #call)
+        quote!(use #krate::__private as __retry; #before_loop #counter #(#setup)* #call)
     }
 
     /// Attempts that overlap cannot come from a loop, so the library calls a closure.
@@ -150,15 +150,8 @@ impl RetryLoop<'_> {
             ["__call", "__error", "__failing", "__prepared"].map(local);
         let (memory, budget) = (parts.memory.value(), &parts.memory.budget);
         let finish = located(&quote!(.finish()), code.span());
-        let (mut is_due, mut binding) =
-            (quote!(#memory.is_retry_due(&mut #call, || #budget)), None);
-        if let Some(pattern) = error {
-            is_due.extend(quote!(&& #memory.last_error().is_some()));
-            binding = Some(quote! {
-                let #last = #memory.last_error().expect("it was there just now");
-                let #pattern = #last;
-            });
-        }
+        let lend = error.as_ref().map(|_| quote!(let #last = #memory.last_error();));
+        let binding = error.as_ref().map(|pattern| quote!(let #pattern = #last;));
         let block = quote!({
             use __retry::FinishPrepared as _;
             #binding
@@ -167,10 +160,11 @@ impl RetryLoop<'_> {
         });
         let run = self.run(&parts.site, &block);
         quote! {
-            if #is_due {
+            if #memory.claim_retry(&mut #call, || #budget) {
                 let #failing = #memory.error_type();
+                #lend
                 let #prepared = #run;
-                #memory.prepared(#prepared);
+                #memory.prepared(&mut #call, #prepared);
             }
         }
     }
@@ -188,6 +182,16 @@ impl RetryLoop<'_> {
             true => parse_quote_spanned!(output.span()=> <#output as __retry::IsReport>::Attempt),
             false => parse_quote!(#output),
         })
+    }
+
+    /// An expression for the library's `Typed`. Where no type is written, only a second copy of the
+    /// attempt can give it, which never runs.
+    fn typed(&self, attempt_type: Option<&Type>, block: &TokenStream) -> TokenStream {
+        match attempt_type.map(|ty| without_impl_trait(ty.to_token_stream())) {
+            Some(ty) => quote!(__retry::Typed::blocking(__retry::declared::<#ty>)),
+            None if self.is_async => quote!(__retry::Typed::awaited(async #block)),
+            None => quote!(__retry::Typed::blocking(|| #block)),
+        }
     }
 
     /// Where errors about the type of an attempt's result should point.
