@@ -1,20 +1,13 @@
 //! The command line.
 
+use crate::help;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
 use std::path::PathBuf;
 
-const AFTER_HELP: &str = "\
-In an incident:
-  retry-policy halt --for 15m    stop every retry; first attempts still go
-  retry-policy resume            let them go again
-
-Exit codes: 0 done, 1 invalid input or a failed check, 2 wrong usage,
-3 no such rule or halt (or the name is taken), 4 could not write.";
-
 /// See, change and halt the retries of a running service.
 #[derive(Debug, Parser)]
-#[command(name = "retry-policy", version, after_help = AFTER_HELP)]
+#[command(name = "retry-policy", version, after_help = help::COMMAND)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -38,7 +31,7 @@ pub struct Location {
     #[arg(long, short, short_alias = 'E', global = true, env = "RETRY_POLICY_ENVIRONMENT")]
     #[arg(value_name = "NAME")]
     pub environment: Option<String>,
-    /// Accept an environment that neither file has
+    /// Accept an environment that neither file has. Not needed if they have none
     #[arg(long, global = true)]
     pub new_environment: bool,
 }
@@ -53,6 +46,7 @@ pub enum Format {
 #[derive(Debug, Subcommand)]
 pub enum Command {
     /// Stop retries and hedges, of every rule and schedule. First attempts still go
+    #[command(after_long_help = help::HALT)]
     Halt {
         /// Only those that match, such as 'uri_host == "payments.internal"'
         #[arg(long, value_name = "PREDICATE")]
@@ -62,12 +56,13 @@ pub enum Command {
         duration: Option<String>,
     },
     /// Lift every halt, or one
+    #[command(after_long_help = help::RESUME)]
     Resume {
         /// Only the halt with this predicate
         #[arg(long, value_name = "PREDICATE")]
         when: Option<String>,
     },
-    /// Show the halts, and the rules in the order in which they are tried
+    /// Show the halts, and the rules in the order in which they are tried, each with its tier
     List,
     /// Show one rule
     Get(RuleName),
@@ -75,6 +70,7 @@ pub enum Command {
     #[command(mut_arg("priority", |it| it.required(true)))]
     #[command(mut_arg("predicate", |it| it.required(true)))]
     #[command(mut_arg("policy", |it| it.required(true)))]
+    #[command(after_long_help = help::EDIT)]
     Create {
         /// The new rule's name
         name: String,
@@ -83,6 +79,7 @@ pub enum Command {
     },
     /// Change parts of a rule. A manifest's rule is overridden in the store
     #[command(mut_group("RuleParts", |it| it.required(true)))]
+    #[command(after_long_help = help::EDIT)]
     Update {
         #[command(flatten)]
         rule: RuleName,
@@ -90,14 +87,19 @@ pub enum Command {
         parts: RuleParts,
     },
     /// Remove a rule. A manifest's rule is hidden by the store
+    #[command(after_long_help = help::EDIT)]
     Delete(RuleName),
     /// Undo the store's update or delete of a manifest's rule
+    #[command(after_long_help = help::EDIT)]
     Reset(RuleName),
     /// Look for faults and likely mistakes in the manifest and the store
+    #[command(after_long_help = help::CHECK)]
     Check(CheckArguments),
     /// Say which rule takes a failure, and why each higher one does not
+    #[command(after_long_help = help::RESOLVE)]
     Resolve(Resolve),
     /// Draw the waits of a rule or a policy, and its worst case
+    #[command(after_long_help = help::EXPLAIN)]
     Explain {
         /// A rule's name, or a policy as text, YAML or JSON
         #[arg(value_name = "RULE|POLICY")]
@@ -107,6 +109,7 @@ pub enum Command {
         rows: usize,
     },
     /// Rewrite a policy, predicate, rule or file of rules in the --format
+    #[command(after_long_help = help::CONVERT)]
     Convert {
         /// Text, YAML or JSON; a file; or - for stdin [default: the manifest]
         input: Option<String>,

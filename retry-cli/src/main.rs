@@ -7,6 +7,7 @@ mod failure;
 mod files;
 mod format;
 mod golem;
+mod help;
 mod milliseconds;
 mod output;
 mod reach;
