@@ -13,6 +13,9 @@
 //! the program alone, and what is counted is what retrying adds.
 //!
 //! Times are the processor's, user and system, and the best of several builds.
+//!
+//! Core is built twice: for the program, and without its runtime for the macros. backon has no macro
+//! crate to build.
 
 use bench_support::{header, row};
 use std::{

@@ -1,5 +1,7 @@
 //! Each way of making and running a policy: at the usual size and at ten times it, on one thread and
 //! with a second one doing the same.
+//!
+//! Failures have zero waits. A success with `within` costs more because it reads the clock.
 
 use backon::{BlockingRetryable, ConstantBuilder};
 use bench_support::{header, race, repeat, row, show};

@@ -2,6 +2,11 @@
 //!
 //! Each contestant follows `exponential(200ms).clamp(100ms, 5s).with_jitter(15%).max_retries(5)`,
 //! or the nearest that its library can say, inside a function that is not inlined.
+//!
+//! An async `rerun` polls its body as a second future inside the function's own, so it pays for two
+//! state machines where the loop by hand pays for one. A failure costs more than backon's because it
+//! also checks halts, hints, nesting, deadlines and budgets, and reports an event. Either cost
+//! vanishes beside a wait of a millisecond.
 
 use backon::{BackoffBuilder, BlockingRetryable, ConstantBuilder, ExponentialBuilder, Retryable};
 use bench_support::{header, race, repeat, row, show};

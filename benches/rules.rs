@@ -1,4 +1,6 @@
 //! Choosing among many rules, and loading them.
+//!
+//! `resolve` runs only after a failure, and tries the rules in order. Here the last one matches.
 
 use bench_support::{header, race, repeat, row, show};
 use semantic_retry::{NamedPolicy, Policy, Properties, Registry, Source};

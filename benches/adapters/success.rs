@@ -1,4 +1,7 @@
 //! The time that each adapter adds to a call that succeeds.
+//!
+//! Ours add more than the peers because they read the clock, count the call for its budget, and can
+//! keep a failed response. No peer takes tonic's requests.
 
 use crate::stubs::{Floor, ThreeRetries, answering, builder, now, reqwest_retry};
 use bench_support::{Contestant, header, race, row, show};

@@ -3,6 +3,14 @@
 //! `cargo bench --workspace --bench weather`
 //!
 //! Time is paused and jitter is seeded, so every machine prints the same figures.
+//!
+//! Each scenario goes through the tower adapter with its default budget. Beside it is tower's retry
+//! layer with the same waits: with no budget, with tower's `TpsBudget`, and with the throttles of the
+//! AWS SDK and of gRPC as we wrote them from their descriptions.
+//!
+//! Calls have three retries, other than under the quota (eight) and the late server (30 s). The
+//! manual's table has a round trip of 20 ms. Round trips of 2 ms and 200 ms are run too, and a tenth
+//! and three times the calls.
 
 use semantic_retry_adapter_tests::weather::{Contestant::*, Expect, Score, run, scenarios};
 use std::time::Duration;

@@ -1,6 +1,12 @@
 //! Hedging beside tower's: the tail that it cuts, the load that it adds, and its cost.
 //!
 //! Latencies are simulated on Tokio's paused clock, so the first two tables are the same on any machine.
+//!
+//! 97% of calls take about 10 ms (lognormal, σ = 0.25), and an independent 3% take 200 ms. The load
+//! after every call turns slow is over the first 100 calls once all take 100 ms. Ours is then the
+//! budget's burst and its ratio.
+//!
+//! Any hedge must set a timer and read the clock twice when its call is pending.
 
 mod contention;
 

@@ -1,4 +1,7 @@
 //! Singleflight beside two published crates: calls made, and cost per caller.
+//!
+//! In all three, 1,000 callers of one key make one call. Our flight owns its work and lifts its
+//! caller's scopes, which takes more time than the peers need.
 
 mod contenders;
 mod contention;

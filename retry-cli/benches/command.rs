@@ -1,4 +1,7 @@
 //! How long each command takes, and how soon an edit reaches a running process.
+//!
+//! The second is timed from the start of `update` until the rule is in force, 50 times. Where the
+//! manual has several commands in one row, it gives the slowest.
 
 use bench_support::{header, row, show};
 use semantic_retry::{Registry, Source};

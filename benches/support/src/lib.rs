@@ -1,4 +1,8 @@
 //! Times contestants side by side, and prints Markdown tables.
+//!
+//! Contestants take turns, and each keeps its best round. Ratios carry over to other machines better
+//! than times do. The aim is half of the best peer's cost. The benchmarks print more rows than the
+//! manual keeps.
 
 use std::time::{Duration, Instant};
 
