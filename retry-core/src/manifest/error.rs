@@ -9,6 +9,8 @@ use std::{
 
 /// Why a manifest or a store was not loaded.
 ///
+/// It lists up to 20 faults.
+///
 /// `Display` gives each bad rule's file, line, column and key, and the way to mend it:
 ///
 /// ```text

@@ -22,7 +22,9 @@ type Observer<'a> = Box<dyn Fn(&Event) + Send + Sync + 'a>;
 /// match it follows `exponential(100ms, 3).clamp(100ms, 1s).with_jitter(15%).max_retries(3)`.
 ///
 /// **Replay safety comes first.** Unless it is [`idempotent`](Self::idempotent), it is retried only
-/// when the failure [had no effect](Classify::had_no_effect).
+/// when the failure [had no effect](Classify::had_no_effect): a refused connection, HTTP 408 or 429,
+/// or a transaction that was rolled back. The error speaks for the whole attempt, so an operation is
+/// one send. Give a call to a standby an operation of its own.
 ///
 /// | Failure | Offered to |
 /// |---|---|
@@ -30,8 +32,10 @@ type Observer<'a> = Box<dyn Fn(&Event) + Send + Sync + 'a>;
 /// | `status-code` is 408, 429, 502, 503 or 504 | rules that ask for it, and rules that test nothing about the failure |
 /// | anything else | only rules that ask for it |
 ///
-/// A rule *asks for* a failure if it tests for that `error-type` value, or tests another property
-/// that the failure has.
+/// A rule *asks for* a failure if its predicate, or an `only_when` in its policy, tests for that
+/// `error-type` value, or tests another property that the failure has: `status-code`, `grpc-code`,
+/// `sql-state` or one of your own. `transient` asks only for what it matches, and an `except_when`
+/// asks for nothing.
 ///
 /// ```
 /// use semantic_retry::{Operation, testing::VirtualClock};

@@ -48,6 +48,10 @@ use tiers::{Snapshot, Tiers};
 ///
 /// These methods do not see scoped rules; the free functions do.
 ///
+/// The rule is chosen after each failure, so a success never pays for choosing. A running operation
+/// keeps its retry count and its start time when its rule changes, or an edit would give it new
+/// retries. Rules that are set in code last as long as the registry, through any `load`.
+///
 /// ```
 /// use semantic_retry::{Properties, Registry, retry_policy};
 ///
@@ -109,7 +113,7 @@ impl Registry {
 
     /// Removes the rule of this name, and returns it. One from the manifest or the store stays
     /// hidden until the name is set again, or the files drop it and later get another rule of that
-    /// name. If there is no such rule, nothing changes.
+    /// name. If there is no such rule, nothing changes, so call this after `load`.
     pub fn remove(&self, name: &str) -> Option<NamedPolicy> {
         self.edit(|tiers| tiers.remove(name))
     }

@@ -1,4 +1,7 @@
 //! Which rules a failure is offered to. This keeps a catch-all rule from retrying a 404.
+//!
+//! A catch-all is written with outages in mind. If it also took every 404 and every bad password, it
+//! would be safe only when its author remembered to exclude them.
 
 use super::Situation;
 use crate::{

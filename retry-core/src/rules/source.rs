@@ -25,6 +25,54 @@ pub(super) type Layers = [Environment; 2];
 /// Registry::global().load(&source)?;
 /// # Ok::<(), semantic_retry::LoadError>(())
 /// ```
+///
+/// # What is read
+///
+/// A file must be UTF-8, with control characters escaped, DEL included. A BOM, CRLF, comments,
+/// several documents, anchors and merge keys are all read. A manifest's top-level keys other than
+/// `retryPolicyDefaults` and `includes` are ignored, unless they look like a slip for the first.
+///
+/// | Limit on | Is |
+/// |---|---|
+/// | a store, or a manifest with its included files | 8 MiB and 2,000,000 values, with aliases written out; 100,000 anchors; 10,000 environments; 10,000 files |
+/// | an environment, over all those files | 10,000 rules, and 10,000 halts |
+/// | a pattern in `includes` | 1,024 bytes, 8 groups, 99 repetitions |
+/// | a policy or a predicate | 64 levels, 4,096 nodes, 1 MiB of text |
+///
+/// # Included files
+///
+/// ```yaml
+/// includes:
+///   - retry/*.yaml
+///   - components/**/golem.{yaml,yml}
+/// ```
+///
+/// The rules of each file that matches are the manifest's own, for `load`, `watch`,
+/// `include_rules!` and the command. An error names the file that it is in. Without `includes`, no
+/// other file is read.
+///
+/// - A pattern is a [`wax`](https://github.com/olson-sean-k/wax) glob, as in Golem. It starts at the
+///   manifest's folder, or above it with `../`. A wildcard does not enter a linked folder.
+/// - A file counts once, however many patterns or links lead to it. The store is never included.
+/// - An entry is passed over if it is no pattern, matches nothing, or stands in an included file's
+///   own `includes`, since it may be another tool's. `retry-policy check` reports each.
+/// - Two rules of one name in one environment are an error. An environment may be spread over
+///   several files, though not for Golem.
+/// - With `include_rules!`, editing or removing an included file triggers a rebuild. Cargo notices a
+///   new one only if your build script prints `cargo::rerun-if-changed=FOLDER`.
+///
+/// # How long a halt lasts
+///
+/// A halt belongs to the registry that loaded it, and reaches the code for which that registry is
+/// current. A registry keeps the halts of each store and environment that it has read, for up to 256
+/// that have halts at one time.
+///
+/// Only its expiry, or an edit of the store that holds it, lifts a halt. The edit takes effect when a
+/// watch or a `load` next reads that store. Loading another source, dropping a watch, and emptying
+/// or removing the file lift nothing.
+///
+/// An endless call that a halt has paused notices its end within 250 ms. It then makes its policy's
+/// wait, and carries on.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Source {

@@ -1,4 +1,9 @@
 //! What surrounds the running code: enclosing retry layers, scoped rules and a registry.
+//!
+//! The record is thread-local, because a task-local belongs to one executor and to a whole task. A
+//! future that sets the thread's record around each poll works on any executor, and keeps it private
+//! even inside a `join!`. Nested layers leave notes there for the layers around them, which is how
+//! their retries add up.
 #![cfg_attr(
     not(all(feature = "rules", feature = "singleflight")),
     allow(dead_code, unused_imports, reason = "the record has one shape for all features")

@@ -30,7 +30,36 @@ pub type Timer = Pin<Box<dyn Future<Output = ()> + Send + Sync>>;
 
 /// Tells the time, waits, and draws the random numbers for jitter.
 ///
-/// The documentation of its module has an example.
+/// [`install`] one in a program without `std`, or on a WebAssembly host that has neither JavaScript
+/// nor WASI.
+///
+/// ```
+/// use semantic_retry::time::{self, Clock, Timer};
+/// use std::{future, sync::atomic::{AtomicU64, Ordering::Relaxed}, time::Duration};
+///
+/// /// A board whose only clock is a counter of milliseconds.
+/// struct Board(AtomicU64);
+///
+/// impl Clock for Board {
+///     fn now(&self) -> Duration {
+///         Duration::from_millis(self.0.load(Relaxed))
+///     }
+///     fn sleep(&self, time: Duration) {
+///         self.0.fetch_add(time.as_millis() as u64, Relaxed); // a real one waits for an interrupt
+///     }
+///     fn timer(&self, time: Duration) -> Timer {
+///         Box::pin(future::ready(self.sleep(time))) // such as embassy's `Timer::after`
+///     }
+///     fn random(&self) -> u64 {
+///         4 // from the chip's generator
+///     }
+/// }
+///
+/// time::install(Board(AtomicU64::new(0)))?;
+/// let patient = semantic_retry::retry_policy!(periodic(1h).within(1d));
+/// assert!(patient.retry(|| Err::<(), _>("no signal")).is_err());
+/// # Ok::<(), time::AlreadyInstalled>(())
+/// ```
 pub trait Clock: Send + Sync {
     /// The time since some fixed moment, such as the boot. It must never go back.
     fn now(&self) -> Duration;

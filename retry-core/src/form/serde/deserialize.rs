@@ -13,6 +13,9 @@ use std::{cell::Cell, fmt, iter};
 macro_rules! deserialize_by_form {
     ($($ty:ty),*) => {$(
         /// Reads Golem's form, and the text syntax where there is one. A fault is an error.
+        ///
+        /// The format must describe itself. Each level of a policy takes two of JSON's, so
+        /// `serde_json`'s recursion limit of 128 can come just before this library's limit of 64.
         impl<'de> Deserialize<'de> for $ty {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
                 At::root(&tree(deserializer)?, Dialect::Any).read().map_err(Error::custom)

@@ -137,7 +137,8 @@ fn modified<S: Serializer>(out: S, inner: &Policy, by: &Modifier) -> Result<S::O
     node(out, key, Part::Map(fields))
 }
 
-/// Writes Golem's form, with `transient` spelt out. An invalid predicate is an error.
+/// Writes Golem's form, with `transient` spelt out, and a long `and` or `or` as a balanced tree of
+/// pairs. An invalid predicate is an error.
 impl Serialize for Predicate {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         self.validate().map_err(Error::custom)?;

@@ -103,6 +103,47 @@ impl Registry {
     /// let _watch = Registry::global().watch(source)?;
     /// # Ok::<(), semantic_retry::LoadError>(())
     /// ```
+    ///
+    /// # How changes are found
+    ///
+    /// The thread looks at the files' metadata every 25 ms. It follows paths, so it survives editors
+    /// that save by rename, swapped symlinks, and a store that appears later. Readers never block,
+    /// and see all of an edit or none of it.
+    ///
+    /// A file is read once it has been still for 15 ms. A tool that writes in place and pauses for
+    /// longer can expose a part of its file, so have your own tools write another file and rename
+    /// it. A store that is never still can add halts, but lifts none and changes no rule. A manifest
+    /// that is never still does not hold up a halt.
+    ///
+    /// New included files are looked for every 250 ms, or less often where the search is slow.
+    /// Removing one drops its rules. One that turns invalid or empty is a fault of the manifest.
+    ///
+    /// # A fleet, through a ConfigMap
+    ///
+    /// Put both files in one ConfigMap and mount it as a folder. Kubernetes updates such a folder by
+    /// swapping a symlink, and the watcher applies both files as one edit. Do not use `subPath`:
+    /// those mounts are never updated.
+    ///
+    /// ```yaml
+    /// containers:
+    ///   - name: shop
+    ///     volumeMounts: [{ name: retry, mountPath: /etc/retry }]
+    /// volumes:
+    ///   - name: retry
+    ///     configMap: { name: retry-rules }
+    /// ```
+    ///
+    /// The service watches `/etc/retry/golem.yaml` and `/etc/retry/retry-store.yaml`. The mount is
+    /// read-only, so edit the copies that you keep in version control, and apply them:
+    ///
+    /// ```sh
+    /// retry-policy halt --for 30m --store retry-store.yaml
+    /// kubectl create configmap retry-rules --from-file=golem.yaml --from-file=retry-store.yaml \
+    ///   --dry-run=client -o yaml | kubectl apply -f -
+    /// ```
+    ///
+    /// Each node picks the change up at its kubelet's next sync, which by default can take a minute
+    /// or more. A ConfigMap holds at most 1 MiB.
     pub fn watch(&self, source: Source) -> Result<Watch, LoadError> {
         let report = |error: &LoadError| {
             let _ = writeln!(io::stderr(), "semantic-retry: keeping the last good rules: {error}");
