@@ -8,6 +8,71 @@
 //! let client = reqwest_middleware::ClientBuilder::new(client).with(RetryMiddleware::new()).build();
 //! # Ok::<(), reqwest::Error>(())
 //! ```
+//!
+//! This is for reqwest 0.13 and reqwest-middleware 0.5. It turns on no TLS backend: your own
+//! dependency on reqwest does. Left on, reqwest's own retries send any request up to twice more
+//! after a `GOAWAY`, inside the client, where a middleware cannot see them.
+//!
+//! The errors of both crates implement [`Classify`](crate::Classify), and are found inside
+//! `anyhow::Error` and `Box<dyn Error>`. [`Attempts`](crate::Attempts) tells how many attempts it
+//! took to get a response's head.
+//!
+//! # An API's own errors
+//!
+//! [`classify`](RetryMiddleware::classify) reads a response, and
+//! [`before_retry`](RetryMiddleware::before_retry) can change the request.
+//!
+//! ```
+//! use semantic_retry::{Classify, reqwest::RetryMiddleware, retry_policy};
+//!
+//! #[derive(Classify)]
+//! enum Refusal {
+//!     #[classify(permanent)]
+//!     NoQuota,
+//!     #[classify(transient, no_effect)] // so even a POST goes again
+//!     StaleToken,
+//! }
+//!
+//! let retries = RetryMiddleware::new()
+//!     .with_policy(retry_policy!(exponential(200ms).with_full_jitter().max_retries(5)))
+//!     .read_error_bodies(4096)
+//!     .classify(|response| match response.status.as_u16() {
+//!         401 => Some(Refusal::StaleToken),
+//!         429 if response.body.starts_with(b"no quota") => Some(Refusal::NoQuota),
+//!         _ => None,
+//!     })
+//!     .before_retry(|mut next| async {
+//!         if next.last_status == Some(reqwest::StatusCode::UNAUTHORIZED) {
+//!             next.headers.insert("authorization", new_token().await?.parse()?);
+//!         }
+//!         Ok(next)
+//!     });
+//! # async fn new_token() -> std::io::Result<String> { Ok("Bearer 1".into()) }
+//! ```
+//!
+//! A policy's filter still applies, so it must let `transient` pass for the 401 to be retried. In
+//! the repository, `examples/adapters/llm.rs` is a whole client with both hooks, and `cargo run -p
+//! semantic-retry-examples --example http` runs a client whose `POST`s are rate limited, against a
+//! server on loopback.
+//!
+//! # In a browser
+//!
+//! On `wasm32-unknown-unknown` the middleware needs no other feature, and waits with `setTimeout`.
+//! Leave out `.retry(reqwest::retry::never())`, which reqwest does not have there.
+//!
+//! `fetch` follows redirects unseen, and gives one error for a refused connection, a reset and a
+//! response that CORS withholds. That error and a timeout are `transient`, but no failure proves
+//! that a request had no effect.
+//!
+//! - To have a `POST` retried, give it an `Idempotency-Key` that the server honours, or the
+//!   [`Idempotent`](crate::Idempotent) extension.
+//! - A multipart form is sent once, since reqwest cannot copy one there. Build it inside a `rerun`
+//!   function to retry it.
+//! - reqwest cannot rebuild a response there, so there is no `read_error_bodies`, `send_resumable`
+//!   or `Attempts`.
+//! - A page has no files, so it sets its rules with `set`, and has no store and no halts.
+//!
+//! `tests/browser/run` in the repository tests this in headless Chromium.
 
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 mod browser;
@@ -50,6 +115,10 @@ use std::{
 /// `Retry-After` is honoured. On giving up, the caller gets the last response or error unchanged.
 ///
 /// Middleware that is added after this one runs once for each attempt. Clones share their budgets.
+///
+/// While a call waits for a retry that its budget may skip, it keeps its last response. Up to 64
+/// KiB of that body is read meanwhile, which frees the connection, and the caller still gets the
+/// body whole.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct RetryMiddleware {
@@ -73,7 +142,9 @@ impl RetryMiddleware {
     /// Keeps a streaming body for sending again, up to the chunk that passes this size. A longer
     /// stream is sent once.
     ///
-    /// The default is 1 MiB. A body that is in memory is shared and not copied, whatever its size.
+    /// The default is 1 MiB. A body or a form's part that is in memory is shared and not copied,
+    /// whatever its size. Past the limit, the caller gets the attempt's response, and the event's
+    /// reason is `BodyNotReplayable`.
     pub fn max_replay_bytes(mut self, most: usize) -> Self {
         self.max_replay_bytes = most;
         self

@@ -95,7 +95,12 @@ macro_rules! http_options {
         /// Runs `hook` before each attempt but the first, after the wait. It can change the
         /// request's path and headers, as to refresh a token, and later attempts keep its changes.
         ///
-        /// It is not cancelled, so give what it calls a timeout. Its error ends the call. The caller gets it in a [`Permanent`](crate::Permanent).
+        /// Each call runs it for itself, so cache a token. It is not cancelled, so give what it
+        /// calls a timeout. Its error ends the call, and the caller gets it in a
+        /// [`Permanent`](crate::Permanent).
+        ///
+        /// It cannot name another server, which would get this one's keys. Fall back with a second
+        /// client.
         pub fn before_retry<F>(
             mut self,
             hook: impl Fn($crate::NextAttempt) -> F + Send + Sync + 'static,
@@ -113,6 +118,10 @@ macro_rules! http_options {
         /// Hedges reads: `GET`, `HEAD` and the other safe methods, or gRPC methods that are declared
         /// read-only. Each destination gets a [fresh](crate::Hedge::fresh) copy of `hedge`, and so
         /// its own measured delay. A hedge counts as one of the rule's retries.
+        ///
+        /// The delay is measured to the response's head. A write is never hedged, even an
+        /// idempotent one, nor is a request with an `Upgrade` header or a body still streaming. A halt, a
+        /// `Retry-After` or an empty budget stops a hedge.
         pub fn hedged(self, hedge: $crate::Hedge) -> Self {
             self.configure(|retrier| retrier.hedged(hedge))
         }

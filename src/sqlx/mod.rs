@@ -15,6 +15,63 @@
 //!     .await?;
 //! # Ok(()) }
 //! ```
+//!
+//! Your own dependency on sqlx chooses the runtime and TLS. The `sqlx` feature turns on no driver
+//! but PostgreSQL's.
+//!
+//! # Every error
+//!
+//! This is what `sqlx::Error` says, in [`Transactions`] or outside it. "No effect" is what the
+//! error proves by itself, and so what lets an [`Operation`] repeat a statement that is not
+//! idempotent. `Transactions` has more proof: any failure of sqlx to connect, any SQLSTATE and any
+//! lost session had no effect if `COMMIT` had not been sent.
+//!
+//! | Error | `error_type` | No effect |
+//! |---|---|---|
+//! | `PoolTimedOut`: the pool is full, or the server refuses, is silent, is full or is starting | `transient` | yes: nothing was sent |
+//! | `Io`: refused, or a failed name lookup | `transient` | yes: nothing was sent |
+//! | `Io`: a reset, a close, a timeout, no route | `transient` | no |
+//! | `Io`: a missing file, which is the Unix socket during a restart | `transient`; `not-found` in `Transactions` over TCP, where it is a certificate or a key | no |
+//! | `Io`: no permission for a socket or a file | `authentication` | no |
+//! | `Io`: invalid data, which is how rustls reports a bad certificate or record | `validation` † | no |
+//! | `Tls`: the connection broke during the handshake | `transient` | no |
+//! | `Protocol`: an error message in answer to the request for TLS | `transient` | no |
+//! | any other `Io`, `Tls` or `Protocol`: a bad certificate, a server without TLS, bytes that make no sense | `other` † | no |
+//! | PostgreSQL's 40001 and 40P01, MySQL's 1213: a conflict | `transient` | yes: the server rolled back |
+//! | 08000, 08001, 08003, 08004, 08006: no connection | `transient` | no |
+//! | 53300, 57P01, 57P02, 57P03: the server is full, stopping or starting | `transient` | no |
+//! | 25P03, 25P04, 57P05: a session or its transaction timed out | `transient` | no |
+//! | `FATAL` or `PANIC` in class 53, 57, 58 or XX: the server is in trouble | `transient` | no |
+//! | 28000, 28P01; PgBouncer's 08P01 for a wrong user, password or certificate | `authentication` | no |
+//! | PgBouncer's 08P01 for an unknown database or parameter, missing TLS, or a pooling mode without transactions | `database` | no |
+//! | any other 08P01 of PgBouncer's: the server crashed or is down, a timeout, too many clients | `transient` | no |
+//! | any other SQLSTATE, such as 25006, 57014, or PostgreSQL's own 08P01 | `database` † | no |
+//! | MySQL's 1205: a lock timed out | `transient` | no: by default only the statement is undone, and the transaction stays open |
+//! | MySQL's 08S01: the link failed | `transient`; `database` for 1153, a packet that is too large | no |
+//! | SQLite's `BUSY` and `LOCKED`, with their extended codes | `transient` | no: earlier statements stand, and the transaction can stay open |
+//! | SQLite's other codes | `database` | no |
+//! | `RowNotFound` | `not-found` | no |
+//! | `Configuration`, `InvalidArgument` | `validation` | no |
+//! | `Encode`, `Decode`, `ColumnDecode`, `ColumnNotFound`, `ColumnIndexOutOfBounds`, `TypeNotFound`, `AnyDriverError`, `Migrate`, `ConfigFile`, `PoolClosed`, `WorkerCrashed`, `BeginFailed`, `InvalidSavePointStatement` | `other` | no |
+//!
+//! † In `Transactions` it is `transient` if it ends the session between `BEGIN` and `COMMIT`. For a
+//! SQLSTATE, that means the severity `FATAL` or `PANIC`.
+//!
+//! # Tests against a server
+//!
+//! In the repository, `.ci/postgres` starts a throwaway server, and a PgBouncer that pools
+//! transactions. It installs Debian's packages if they are missing, and turns their services off.
+//!
+//! ```sh
+//! .ci/postgres cargo run -p semantic-retry-examples --example postgres
+//! .ci/postgres cargo test -p semantic-retry-adapter-tests --test adapters -- --ignored postgres
+//! ```
+//!
+//! In the tests, a proxy cuts, stalls or drains the connection at the login, `BEGIN`, a statement,
+//! the check before `COMMIT`, and `COMMIT`, both before the server has the message and before its
+//! answer. The proxy stands before the server, before PgBouncer, or between the two, and the
+//! database counts the commits. Of these 90 transactions, the 72 that are hit before `COMMIT`
+//! succeed, the 18 that are hit during it give `OutcomeUnknown`, and none commits twice.
 
 mod commit;
 mod failure;
@@ -43,7 +100,14 @@ use std::{
 /// is lost before `COMMIT` are transient. A statement is never retried by itself. A connection that
 /// is lost during `COMMIT` gives [`TransactionError::OutcomeUnknown`], which no rule can retry.
 ///
-/// Clones share the pool and the budget.
+/// Clones share the pool and the budget. A conflict means that another transaction got through, so
+/// it is no outage, and the default budget does not pay for it. A hard cap that you set does.
+///
+/// The pool's `acquire_timeout` limits each wait for a connection.
+///
+/// A primary that was demoted refuses writes with 25006. [`run`](Self::run) then ends that session
+/// with `pg_terminate_backend` and closes the pool's idle connections, so the next attempt connects
+/// anew.
 #[derive(Clone)]
 #[must_use]
 pub struct Transactions {
@@ -89,8 +153,35 @@ impl Transactions {
     /// `body` can run several times, so it must leave nothing behind outside the transaction, and
     /// must not commit by itself. Its future can borrow from the caller.
     ///
+    /// Before `COMMIT` it checks, with one more round trip, that `body` has ignored no failed
+    /// statement.
+    ///
     /// `E` is [`TransactionError`], `anyhow::Error`, a `Box<dyn Error + Send + Sync>`, or a type of
     /// your own whose [`Classify`] passes on what its `sqlx::Error` says.
+    ///
+    /// ```
+    /// use semantic_retry::{Classify, sqlx::TransactionError};
+    ///
+    /// #[derive(Debug, Classify)]
+    /// enum PaymentError {
+    ///     NoFunds,
+    ///     #[classify(transparent)]
+    ///     Database(TransactionError),
+    /// }
+    ///
+    /// impl From<TransactionError> for PaymentError {
+    ///     fn from(error: TransactionError) -> Self {
+    ///         Self::Database(error)
+    ///     }
+    /// }
+    ///
+    /// // For `?` on statements.
+    /// impl From<sqlx::Error> for PaymentError {
+    ///     fn from(error: sqlx::Error) -> Self {
+    ///         Self::Database(error.into())
+    ///     }
+    /// }
+    /// ```
     ///
     /// # Errors
     ///

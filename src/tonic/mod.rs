@@ -11,6 +11,60 @@
 //! // Then `HealthClient::new(channel)`, or any other generated client.
 //! # }
 //! ```
+//!
+//! [`tonic::Status`] implements [`Classify`](crate::Classify) with the same `grpc_code`,
+//! `error_type` and hints, for `rerun` functions. A rule sees the code that the caller gets, and a
+//! `noun_uri` that is the channel's scheme, host and port with the method's path.
+//!
+//! Without a TLS feature, tonic sends plain HTTP/2 to an `https` address and reports only how the
+//! server hung up, which can look `transient`. With a TLS feature and no `tls_config`, the error is
+//! a `validation` one.
+//!
+//! In the repository, `cargo run -p semantic-retry-examples --example grpc` runs a client against a
+//! server on loopback.
+//!
+//! # Calls that the server never began
+//!
+//! A method that is not declared safe is retried only with one of these proofs.
+//!
+//! | Proof | Around |
+//! |---|---|
+//! | No connection was made, or the server refused the stream | any service |
+//! | The connection closed while the call was in hyper's queue | a `Channel` |
+//! | The call's stream is past the last one in the server's `GOAWAY`, and hyper had begun to read its messages | a `Channel` |
+//!
+//! The last two come from watching the request's body, which a layer could hide. Put other layers
+//! outside
+//! `RetryChannel` to keep them.
+//!
+//! A connection can also close just as hyper takes a call up. Its headers may then have been sent,
+//! so it fails with
+//! `UNAVAILABLE` unless it is declared. Against a server with `max_connection_age(30ms)`, 59 to 66
+//! of 30,000 undeclared calls
+//! failed in three runs, and none ran twice
+//! (16 tasks on four threads, a debug build, two busy cores):
+//!
+//! ```sh
+//! cargo test -p semantic-retry-adapter-tests --test adapters -- --ignored --nocapture no_call_of_many
+//! ```
+//!
+//! # gRPC's retry design (A6)
+//!
+//! | Subject | Behaviour |
+//! |---|---|
+//! | `grpc-retry-pushback-ms` | The wait is at least that long, as for HTTP's `Retry-After`. A negative or unreadable value stops retries and hedges, and the retries of enclosing layers that have a limit |
+//! | `google.rpc.RetryInfo` | In a status's details, its delay is a hint like a pushback. A pushback wins if there are both |
+//! | `grpc-previous-rpc-attempts` | Set on each attempt after the first |
+//! | `grpc-timeout` | Covers all attempts. Each carries the time that is left, no wait starts that would pass it, and the call ends then, whether it waits for room in the channel, a connection, or any part of the response, a stream's included. `Endpoint::timeout` still bounds each attempt |
+//! | Response headers | Commit the call. A status that follows them, as in a server's stream, comes back to you |
+//! | Messages | Kept for sending again up to the one that passes `max_replay_bytes` (1 MiB), so a unary call is always kept. A longer stream is sent once |
+//! | A proxy's 429, 502, 503 or 504 | `UNAVAILABLE` |
+//!
+//! Unlike A6, the policy comes from the rules and not from a service config, a pushback never
+//! shortens the policy's wait, and a [`Budget`](crate::Budget) stands in for retry throttling.
+//!
+//! [`RetryChannel`] is always ready: a call waits for the channel inside it, where its timeout
+//! applies.
 
 mod deadline;
 mod rpc;

@@ -34,6 +34,13 @@ use tower_service::Service;
 ///
 /// It clones the request's body for each attempt. For a body that is not `Clone`, use
 /// [`buffering`](Self::buffering). Clones of the layer, and all its services, share their budgets.
+///
+/// It takes the requests of `http` 1, and its boxed error can be downcast to the service's own. To
+/// show an error's body to [`classify`](Self::classify), put an
+/// [`ErrorBodyLayer`](super::ErrorBodyLayer) inside it.
+///
+/// While a call waits for a retry that its budget may skip, it keeps its last response as it is,
+/// since the layer cannot rebuild a body of your type.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct RetryLayer<Bodies = Cloned> {

@@ -11,6 +11,12 @@
 //!     RetryLayer::new().layer(client)
 //! }
 //! ```
+//!
+//! The service inside must be `Clone + Send`. The caller's `#[retry]` applies on either side of a
+//! `Buffer`. Nothing here turns on a TLS backend: your own dependency on the client does.
+//!
+//! In the repository, `cargo run -p semantic-retry-examples --example tower` runs a client against
+//! a server on loopback.
 
 pub(crate) mod error_body;
 mod http;

@@ -26,6 +26,9 @@ use tower_service::Service;
 /// success, and the last error comes back unchanged. Clones of the layer, and all its services,
 /// share one budget.
 ///
+/// tower's own layers box the errors beneath them, and anyhow hides a bare error when it is boxed,
+/// so give such an error a `context`.
+///
 /// ```
 /// use semantic_retry::{Operation, tower::OperationLayer};
 ///

@@ -25,11 +25,21 @@ pub trait Request {
 
     /// The verb, the URI, and whether the call is safe to repeat.
     ///
+    /// Call [`idempotent`](Operation::idempotent) only if sending twice has the effect of sending
+    /// once, and [`body_not_replayable`](Operation::body_not_replayable) once the request cannot be
+    /// made again.
+    ///
     /// It is asked after each failure, and before each hedge. After a success it is asked only if
     /// an enclosing layer needs the call's name.
     fn operation(&self) -> Operation<'_>;
 
     /// What went wrong, or `None` for a success.
+    ///
+    /// An `error-type` of `transient`, or a `status-code` of 408, 429, 502, 503 or 504, is retried
+    /// by default. Any other failure needs a rule that asks for it.
+    ///
+    /// With the feature `reqwest` or `tower`, `StatusError::of` reads an `http` response's status
+    /// and every form of `Retry-After`.
     fn failure(&self, outcome: &Self::Outcome) -> Option<impl Classify>;
 
     /// The time that all attempts and waits have together. No wait starts that would end after it.

@@ -24,6 +24,14 @@ use {super::destinations::Destinations, crate::Hedge, std::collections::BTreeMap
 type SharedObserver = Arc<dyn Fn(&Event) + Send + Sync>;
 
 /// Runs an adapter's [`Request`]s as managed operations. Clones share their budgets and hedges.
+///
+/// It holds the options, budgets and hedges of one client, so keep it for as long as the client
+/// lives. It keeps at most 1,024 budgets. Past that it forgets the fuller half, which start full
+/// again.
+///
+/// The reqwest, tower, tonic and sqlx adapters are written on it. For a single call,
+/// [`Operation::run`](crate::Operation::run) is enough, and for a tower service there is
+/// `tower::OperationLayer`.
 #[derive(Clone)]
 #[must_use]
 pub struct Retrier {
@@ -151,6 +159,37 @@ impl Retrier {
 
     /// [`run`](Self::run) for async code. Scopes are read as this is polled, so they are the
     /// caller's even where another task made the future.
+    ///
+    /// This call has a deadline:
+    ///
+    /// ```
+    /// use semantic_retry::adapter::{Request, Retrier};
+    /// use semantic_retry::{Classify, Operation};
+    /// use std::{io, time::Duration};
+    ///
+    /// struct Lookup<'a>(&'a str);
+    ///
+    /// impl Request for Lookup<'_> {
+    ///     type Outcome = io::Result<String>;
+    ///
+    ///     fn destination(&self) -> &str { "cache:6379" }
+    ///     fn operation(&self) -> Operation<'_> { Operation::new("GET", "kv://cache:6379").idempotent() }
+    ///     fn failure(&self, outcome: &Self::Outcome) -> Option<impl Classify> { outcome.as_ref().err() }
+    ///     fn deadline(&self) -> Option<Duration> { Some(Duration::from_secs(2)) }
+    /// }
+    ///
+    /// async fn get(retrier: &Retrier, key: &str) -> io::Result<String> {
+    ///     retrier.run_async(&Lookup(key), |attempt| async move {
+    ///         tokio::time::timeout(attempt.time_left().unwrap_or(Duration::MAX), ask_cache(key)).await?
+    ///     }).await
+    /// }
+    /// # async fn ask_cache(_: &str) -> io::Result<String> { std::future::pending().await }
+    /// # #[tokio::main(flavor = "current_thread", start_paused = true)] async fn main() {
+    /// #     let started = tokio::time::Instant::now();
+    /// #     assert_eq!(get(&Retrier::new(), "a").await.unwrap_err().kind(), io::ErrorKind::TimedOut);
+    /// #     assert_eq!(started.elapsed().as_secs(), 2);
+    /// # }
+    /// ```
     #[inline]
     pub async fn run_async<R: Request, F: Future<Output = R::Outcome>>(
         &self,

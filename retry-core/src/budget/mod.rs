@@ -52,6 +52,9 @@ impl Budget {
     /// A hard cap. It starts with `burst` tokens and never holds more. Each call earns `ratio` of
     /// a token, and each retry or hedge costs a whole one, or the call gives up at once.
     ///
+    /// Time earns nothing, so `n` calls make at most `ratio × n + burst` retries. Since each
+    /// process keeps its ratio, a fleet does too.
+    ///
     /// A `ratio` that is negative or not a number earns nothing.
     pub const fn new(ratio: f64, burst: u32) -> Self {
         let capacity = burst as u64 * TOKEN;
@@ -69,6 +72,18 @@ impl Budget {
     /// It holds 100 tokens, and earns 0.1 a call and 10 a second. A retry that succeeds gets its
     /// token back, and while others' retries are succeeding, a retry is free. One that is neither
     /// free nor paid for is skipped: it counts against the policy, and the call waits for its next.
+    ///
+    /// - A retry works if it succeeds, or draws an answer such as a 404. A score from 0 to 16 gains
+    ///   1 for a retry that works, and loses 2 for one that fails.
+    /// - A retry is free if one has worked since this call failed, and the score is at least 8. A
+    ///   lone success, while the score is 0, does not get its token back.
+    /// - While more than half of the tokens are left, a retry is paid for at once. Otherwise it is
+    ///   judged when its wait is over, and the call keeps its last failure through the wait.
+    /// - After a skipped retry, the call waits under the same hint, and for at least 100 ms.
+    /// - A last retry that is skipped is offered once more, after twice the time that the last
+    ///   attempt took, since by then the retries that were paid for have shown whether the server
+    ///   is back. That is never longer than the last wait, and never past `within` or a deadline.
+    /// - Polls, and conflicts between transactions, are free: they come from a healthy server.
     ///
     /// ```
     /// use semantic_retry::{Budget, retry_policy, testing::VirtualClock};

@@ -45,6 +45,59 @@ use std::{fmt, time::Duration};
 /// assert_eq!(HEDGE.stats().won, 1);
 /// # Ok(()) }
 /// ```
+///
+/// # What each outcome does
+///
+/// | An attempt ends with | Then |
+/// |---|---|
+/// | a success | it wins |
+/// | a success that `.accept(f)` refuses, such as a stale replica's | as a transient failure, whose error is `NotReady` |
+/// | a transient failure | the others run on, and the next hedge starts at once |
+/// | a transient failure with a hint | the others run on, and no attempt starts until the hint has passed. A hint past the call's limits, 60 s by default, stops all further attempts |
+/// | any other failure | the others are dropped, and it is the result |
+///
+/// If every attempt fails, the last error is the result. A failure is transient if the `transient`
+/// predicate holds for it, and `.when(f)` judges error types without `Classify`.
+///
+/// # With retries
+///
+/// ```
+/// use semantic_retry::{Hedge, retry, retry_policy};
+/// use std::{io, time::Duration};
+///
+/// static CATALOGUE: Hedge = Hedge::after(Duration::from_millis(30));
+///
+/// async fn price(id: &str) -> io::Result<u32> {
+///     retry_policy!(exponential(50ms).with_full_jitter().only_when(transient).max_retries(3))
+///         .schedule()
+///         .hedged(&CATALOGUE)
+///         .deadline(Duration::from_secs(2))
+///         .retry_async(|| read_price(id))
+///         .await
+/// }
+///
+/// #[retry(policy = "exponential(50ms).only_when(transient).max_retries(3)", rerun, hedged = CATALOGUE)]
+/// async fn total(id: &str, count: u32) -> io::Result<u32> {
+///     Ok(read_price(id).await? * count)
+/// }
+/// # async fn read_price(_: &str) -> io::Result<u32> { Ok(3) }
+/// # #[tokio::main(flavor = "current_thread")] async fn main() {
+/// #     assert_eq!((price("tea").await.unwrap(), total("tea", 2).await.unwrap()), (3, 6));
+/// # }
+/// ```
+///
+/// - A hedge counts as a retry, so these calls make at most four attempts. It is made only where a
+///   retry would be: a halt, a hint, `within`, a deadline or an empty budget stops it. With
+///   `with_budget`, it costs a token there too.
+/// - Filters judge a failure as usual, and let a slow attempt pass. A halt or a rule sees a slow
+///   attempt as a failure whose `error-type` is `transient`.
+/// - Once no attempt is left running, the policy decides on a retry. The cap on hedges is for the
+///   whole call.
+/// - `deadline` is for all the attempts, `timeout` for each, and `until` does the work of `accept`.
+/// - A hedge that follows a failure is an event: a retry with no wait. One beside a slow attempt is
+///   only counted.
+/// - Blocking code cannot be hedged, and attempts share a function's arguments, so `&mut` ones are
+///   refused. Both are compile errors.
 pub struct Hedge {
     settings: HedgeConfig,
     budget: Budget,
@@ -69,6 +122,10 @@ enum Trigger {
 impl Hedge {
     /// Hedges an attempt that has run longer than `percentile` of the last 1,000 calls, and at least
     /// 1 ms. No attempt counts as slow until 100 calls have been measured.
+    ///
+    /// The percentile is worked out every 100 calls. A call is measured from its first attempt's
+    /// start, whichever attempt answers. When every call turns slow, the budget holds the added
+    /// load to its ratio while the percentile catches up.
     ///
     /// # Panics
     ///

@@ -55,6 +55,39 @@ const SHARDS: usize = 16;
 /// assert_eq!(tokio::join!(first, second), (3, 3));
 /// # }
 /// ```
+///
+/// An `Arc` serves an error that is not `Clone`. Only the result reaches the callers, so a hint
+/// that they should honour must be in the error, as it is after `check_status()`.
+///
+/// # When callers leave
+///
+/// | When | Then |
+/// |---|---|
+/// | a caller is dropped, or nobody polls it, even the starter | the work goes on for the others |
+/// | every caller is dropped | the work is dropped, the key is gone, and the next caller starts afresh |
+/// | a caller has a deadline | put it around `run_async`, and it ends that caller alone. A blocking waiter has `run_within` |
+/// | the operation panics | only its starter unwinds, or nobody if the starter has left. A waiter starts its own operation |
+///
+/// Dropping the work asks it to stop. A request that was sent may still be served.
+///
+/// # Slow and hung operations
+///
+/// A flight cannot tell a slow operation from a hung one, so it keeps the first run and allows one
+/// more beside it.
+///
+/// | A new caller finds | It |
+/// |---|---|
+/// | that the newest run's starter is still waiting | joins that run |
+/// | one run, whose starter has left | starts a second run |
+/// | two runs whose starters have left | waits, or replaces the second if all who joined it have left too |
+///
+/// The first result of either run goes to every caller, and the other run is dropped. A blocking
+/// run cannot be dropped, and its starter counts as having left once the limit of `run_within` has
+/// passed.
+///
+/// With steady callers who each wait 1 s, an operation of 1.2 s serves about five in six of them.
+/// One hung run is passed after 1 s, and a hung second run is replaced after 2 s. A caller with no
+/// deadline never leaves, so where there are such callers, give the operation a timeout of its own.
 pub struct Singleflight<K, V> {
     hasher: OnceLock<RandomState>,
     /// Several, so that threads with different keys seldom meet.
@@ -83,6 +116,8 @@ impl<K, V> Singleflight<K, V> {
 
 impl<K: Hash + Eq, V: Clone> Singleflight<K, V> {
     /// Runs `operation`, or blocks for the result of the call that is in flight for `key`.
+    ///
+    /// The operation runs on its starter's thread, so it can borrow.
     pub fn run(&self, key: K, operation: impl FnOnce() -> V) -> V {
         self.run_until(key, None, operation).expect("only a deadline ends the wait")
     }
@@ -108,6 +143,9 @@ impl<K: Hash + Eq, V: Clone> Singleflight<K, V> {
     /// Nothing is spawned: the callers that are waiting poll the operation's future, which can
     /// therefore outlive this call and move between threads. Dropping a caller's future, as a
     /// timeout around it does, takes that caller alone out of the flight.
+    ///
+    /// The work runs inside the starter's Tokio runtime, if it had one, and keeps the starter's
+    /// registry and virtual clock. Move into it any task-local value or tracing span that it needs.
     ///
     /// # Panics
     ///

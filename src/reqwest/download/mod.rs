@@ -47,6 +47,15 @@ pub trait SendResumable {
     /// That takes a `Content-Length`, and a strong `ETag` or a `Last-Modified` that is a minute old.
     /// Without them, or if the resource changes, reading fails with a transient error. Bytes of two
     /// versions are never joined.
+    ///
+    /// - A `Last-Modified` counts as that old if it is a minute before the response's `Date`. A
+    ///   change of the final URL counts as a change of the resource.
+    /// - After that transient error, a `rerun` function around the download starts afresh.
+    /// - Each break is a failure under the policy, and any progress gives it its retries back.
+    /// - A body that reqwest has decompressed cannot be resumed, so this asks for `Accept-Encoding:
+    ///   identity` unless you set that header.
+    /// - reqwest's `timeout` and `read_timeout` apply to each request, and one that expires is a
+    ///   break.
     fn send_resumable(self) -> impl Future<Output = reqwest_middleware::Result<Response>> + Send;
 }
 

@@ -30,6 +30,9 @@ pub(crate) const DEFAULT_MAX_REPLAY: usize = 1 << 20;
 /// It lets the HTTP and gRPC adapters retry a `POST`, a `PATCH` or a gRPC call like a `GET`. It does
 /// not let them hedge it.
 ///
+/// With reqwest-middleware, add it by `.with_extension(Idempotent)`, and with tonic by
+/// `request.extensions_mut().insert(Idempotent)`.
+///
 /// ```
 /// let search = http::Request::post("/search").extension(semantic_retry::Idempotent).body("…");
 /// ```

@@ -9,6 +9,27 @@ use std::{error::Error, time::Duration};
 
 /// It never says that an attempt had no effect: a connection that is refused after a redirect gives
 /// the same error, with the same URL, as one that is refused at once.
+///
+/// Its `error-type` comes from the failure beneath it, which says the same under hyper's client and
+/// tonic. The manual's page on network failures has the common ones, and these are the rest:
+///
+/// | Failure | Reported by | `error-type` |
+/// |---|---|---|
+/// | an unreachable host; tonic's timeout around a custom connector | the connector | `transient` |
+/// | a TLS handshake that times out, has a record that does not decrypt, or ends in the alert `internal_error` | rustls, native-tls | `transient` |
+/// | any other alert in the handshake | rustls | `validation` |
+/// | a proxy's 407 to `CONNECT`; SOCKS credentials refused | hyper-util | `authentication` |
+/// | any other answer to `CONNECT`, whose status hyper-util drops | the connector | `transient` |
+/// | an unanswered ping; bytes on an idle connection; `Canceled`; the end of the connection's task | hyper, h2 | `transient` |
+/// | on an open connection: no `close_notify`, a damaged record, an alert | rustls, native-tls | `transient` |
+/// | a response head that is too large; frames that break HTTP/2's rules | hyper, h2 | `other` |
+/// | a version or method that the client does not support | hyper, hyper-util | `other` |
+///
+/// The first five come before there is a connection, so under an adapter they prove that the
+/// request had no effect.
+///
+/// This crate depends on no TLS library, and some of the other types are private, so those failures
+/// go by the root cause's message. A failure to connect whose message is unknown is `transient`.
 #[diagnostic::do_not_recommend]
 impl Classify for reqwest::Error {
     fn property(&self, name: &str) -> Option<Value<'_>> {

@@ -21,6 +21,10 @@ const RETRY_AFTER_MS: HeaderName = HeaderName::from_static("retry-after-ms");
 /// It supplies `status-code`, an `error-type` of `http-status` and the hint, also from inside a
 /// `Box<dyn Error>` or an `anyhow::Error`. It holds no URL.
 ///
+/// `Retry-After` is read as seconds (`3`, `1.5`) or as any of HTTP's three date forms. A date
+/// counts from the response's `Date`, if it has one. `retry-after-ms` (`1500`, `20.5`) is read in
+/// its place where there is one. A value that is malformed or past is ignored.
+///
 /// ```
 /// use semantic_retry::{Classify, StatusError};
 /// use std::time::Duration;

@@ -84,6 +84,18 @@ fn retry_info(details: &[u8]) -> Option<Duration> {
 ///
 /// tonic's own mapping falls short of gRPC's: it calls a lost connection `UNKNOWN`, `CANCELLED` or
 /// `INTERNAL`, and knows the codes of resets only if its server is compiled in.
+///
+/// The status's `source` is the channel's error.
+///
+/// | Failure | Code | Transient |
+/// |---|---|---|
+/// | No connection, a broken one, a `GOAWAY`, or a reset with `REFUSED_STREAM` | `UNAVAILABLE` | yes |
+/// | A timeout | `CANCELLED`, as in tonic | yes |
+/// | A reset with `CANCEL` | `CANCELLED` | no |
+/// | A reset with `ENHANCE_YOUR_CALM` | `RESOURCE_EXHAUSTED` | no |
+/// | A reset with `INADEQUATE_SECURITY` | `PERMISSION_DENIED` | no |
+/// | A reset with `STREAM_CLOSED`, `HTTP_1_1_REQUIRED` or an unknown code | `UNKNOWN` | no |
+/// | Any other reset, such as `PROTOCOL_ERROR` | `INTERNAL` | no |
 pub fn with_grpc_status(error: BoxError) -> BoxError {
     let Some(code) = code_of_transport(&*error) else {
         return Status::try_from_error(error).map_or_else(|error| error, Into::into);
