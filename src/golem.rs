@@ -1,6 +1,6 @@
 //! The rules of a Golem host, from inside an agent.
 //!
-#![cfg_attr(feature = "macros", doc = include_str!("../docs/golem.md"))]
+#![cfg_attr(feature = "macros", doc = page!(golem))]
 //!
 //! ## Overrides in detail
 //!

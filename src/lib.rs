@@ -13,21 +13,26 @@
 //! # }
 //! ```
 //!
+//! New here? Read the [tutorial](manual::tutorial), then the [recipes](manual::recipes) and the rest of
+//! the [`manual`].
+//!
 //! | To | Start at |
 //! |---|---|
+//! | run an expression again | [`rerun!`] |
 //! | run a function again, or set the policy of the calls inside it | [`#[retry]`](macro@retry) |
 //! | write a policy | [`retry_policy!`], or the builder on [`Policy`] |
-//! | retry a closure, poll, or reconnect | [`Schedule`] |
+//! | retry a closure, or wait in a loop of your own | [`Schedule`], [`Backoff`] |
 //! | say which errors are worth retrying | [`Classify`](macro@Classify), [`Permanent`] |
 //! | let rules decide, and change them at run time | [`Operation`], [`Registry`] |
 //! | retry HTTP, gRPC or PostgreSQL calls | the modules `reqwest`, `tower`, `tonic` and `sqlx`, each behind its feature |
 //! | retry the calls of another client | [`adapter`] |
 //! | limit load, or cut latency | [`Budget`], [`Hedge`], [`Singleflight`] |
 //! | test without waiting | [`testing::VirtualClock`] |
-//!
-//! The package's `docs` folder holds the manual.
 #![cfg_attr(docsrs, feature(doc_cfg))]
 #![cfg_attr(not(feature = "std"), no_std)]
+
+#[macro_use]
+mod page;
 
 #[cfg(feature = "singleflight")]
 pub use semantic_retry_core::Singleflight;
@@ -58,12 +63,12 @@ pub use semantic_retry_core::{LoadError, Source};
 
 /// Where time, waits and randomness come from, and which features a platform needs.
 ///
-#[doc = include_str!("../docs/platforms.md")]
+#[doc = page!(platforms)]
 pub mod time {
     pub use semantic_retry_core::time::{AlreadyInstalled, Clock, Timer, install};
 }
 #[cfg(feature = "rules")]
-#[doc = include_str!("../docs/adapters.md")]
+#[doc = page!(adapters)]
 pub mod adapter {
     pub use semantic_retry_core::adapter::{Attempt, Request, Retrier};
 }
@@ -95,10 +100,10 @@ pub use {
 
 #[cfg(feature = "golem")]
 pub mod golem;
-#[cfg(all(doctest, feature = "macros"))]
-mod guides;
 #[cfg(feature = "macros")]
 mod macros;
+#[cfg(any(doc, doctest))]
+pub mod manual;
 #[cfg(feature = "macros")]
 pub use macros::*;
 

@@ -1,6 +1,6 @@
 //! The macros, with their documentation. Each page of the manual is also its macro's rustdoc.
 
-#[doc = include_str!("../docs/syntax.md")]
+#[doc = page!(syntax)]
 #[macro_export]
 macro_rules! retry_policy {
     ($($policy:tt)*) => {
@@ -8,10 +8,10 @@ macro_rules! retry_policy {
     };
 }
 
-#[doc = include_str!("../docs/attribute.md")]
+#[doc = page!(attribute)]
 pub use semantic_retry_macros::retry;
 
-#[doc = include_str!("../docs/rerun.md")]
+#[doc = page!(rerun)]
 #[macro_export]
 macro_rules! rerun {
     ($($input:tt)*) => {
@@ -19,7 +19,7 @@ macro_rules! rerun {
     };
 }
 
-#[doc = include_str!("../docs/classify.md")]
+#[doc = page!(classify)]
 pub use semantic_retry_macros::Classify;
 
 /// Reads one environment of a manifest at compile time, and gives its rules as an array of

@@ -214,7 +214,7 @@ fn before_retry_may_read_the_error_and_take_any_shape() {
     let outcome = rerun!(
         policy = "immediate().max_retries(2)",
         before_retry = |error| if *error == Failure::Denied {
-            log.push("refresh")
+            log.push("refresh");
         },
         script.next().map_or(Ok(()), Err)
     );

@@ -131,7 +131,7 @@ fn a_move_closure_owns_what_it_uses_and_needs_no_types() {
             policy = "immediate().max_retries(2)",
             on_retry = move |error, _| {
                 count += error.len();
-                sender.send(count).unwrap()
+                sender.send(count).unwrap();
             },
             std::future::ready(Err::<(), _>("down")).await
         )
@@ -203,8 +203,7 @@ fn hedged_attempts_are_numbered_and_their_hooks_may_have_state() {
             on_retry = |_, _| failures += 1,
             {
                 match n {
-                    1 => Err(Failure::Flaky),
-                    2 => Err(Failure::Flaky),
+                    1 | 2 => Err(Failure::Flaky),
                     3 => Ok(n),
                     _ => pending().await,
                 }

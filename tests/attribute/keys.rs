@@ -112,7 +112,7 @@ fn observers() {
     ];
     let seen = SEEN.lock().unwrap();
     assert!(seen[0].starts_with("observed (attribute::keys:"));
-    assert_eq!(Vec::from_iter(seen.iter().filter_map(|it| it.rsplit("): ").next())), expected);
+    assert_eq!(seen.iter().filter_map(|it| it.rsplit("): ").next()).collect::<Vec<_>>(), expected);
 }
 
 #[test]

@@ -104,3 +104,25 @@ fn a_tuned_rule_retries_what_the_function_filters_out_only_if_it_asks_for_it() {
         assert_eq!(sent, [for_400, for_503], "{rule}");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_halt_reaches_a_backoff_and_a_stop_ends_its_pause() {
+    let (operator, start) = (Operator::halting("true"), Instant::now());
+    let calls = async {
+        assert!(!retry_policy!(periodic(1s).max_retries(3)).backoff().wait(&Down("")).await);
+        let stopped = semantic_retry::rerun!(
+            policy = "periodic(1s).forever()",
+            stop_on = sleep(Duration::from_secs(60)),
+            report,
+            std::future::ready(Err::<(), _>(Down(""))).await
+        );
+        assert_eq!((stopped.unwrap_err().attempts(), start.elapsed().as_secs()), (1, 60));
+        assert!(retry_policy!(periodic(1s).forever()).backoff().wait(&Down("")).await);
+    };
+    let resume = async {
+        sleep(Duration::from_secs(600)).await;
+        operator.write("[]");
+    };
+    tokio::join!(operator.registry.enter_async(calls), resume);
+    assert_eq!(start.elapsed().as_secs(), 601);
+}

@@ -64,3 +64,19 @@ fn a_call_that_fails_frees_its_state() {
     assert!(counted.count_total > 0);
     assert_eq!(counted.bytes_current, 0);
 }
+
+#[test]
+fn keys_that_are_not_given_add_nothing_to_a_future() {
+    async fn work() -> Result<(), ()> {
+        std::future::ready(Ok(())).await
+    }
+    #[retry(policy = "periodic(1s).max_retries(5)", rerun)]
+    async fn function() -> Result<(), ()> {
+        work().await
+    }
+    let expression =
+        async { semantic_retry::rerun!(policy = "periodic(1s).max_retries(5)", work().await) };
+    for size in [size_of_val(&function()), size_of_val(&expression)] {
+        assert!(size <= size_of_val(&work()) + 56, "{size}");
+    }
+}

@@ -9,6 +9,8 @@ use crate::{
 use alloc::boxed::Box;
 use core::{fmt, panic::Location, time::Duration};
 
+type Observer = Box<dyn Fn(&Event) + Send + Sync>;
+
 /// The waits of one policy, for a loop that cannot be a closure, such as one over a stream or around
 /// a `select!`.
 ///
@@ -40,7 +42,7 @@ use core::{fmt, panic::Location, time::Duration};
 pub struct Backoff {
     policy: Policy,
     options: Options,
-    observer: Option<Box<dyn Fn(&Event) + Send + Sync>>,
+    observer: Option<Observer>,
     line: &'static Location<'static>,
     /// `None` until the first failure, and after a reset.
     call: Option<Call>,

@@ -8,6 +8,7 @@ use super::{
 use crate::{Event, Properties, engine::Options};
 use core::{marker::PhantomData, time::Duration};
 
+#[expect(clippy::type_complexity, reason = "each part of the type records a kind of option")]
 impl<H, C, M, G, B, X> Schedule<H, C, M, G, B, X> {
     /// Judges errors with a closure: true means transient, and false permanent. It judges a timeout's
     /// error too.

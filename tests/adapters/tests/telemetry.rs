@@ -172,6 +172,10 @@ async fn events_reach_tracing_and_metrics_under_standard_names_and_without_secre
     metrics.assert_has(1, &["retry.give_ups retry.reason=exhausted", get]);
     metrics.assert_has(1, &["retry.wait.duration", "own_code is 2"]);
 
+    let _ = semantic_retry::rerun!(policy = "never()", log_error, Err::<(), _>("told"));
+    traces.assert_has(1, &[r#"exception.type="&str" exception.message="told""#, file!()]);
+    metrics.assert_has(0, &["told"]);
+
     let (poll, mut left) = (semantic_retry::retry_policy!(periodic(7s).max_retries(5)), 3);
     let count_down = || {
         left -= 1;

@@ -66,7 +66,7 @@ async fn two_tokens_make_three_calls_of_a_schedule_a_function_and_an_operation()
     }
     assert_eq!(waits(annotated()).await, 2);
     let schedule = retry_policy!(periodic(1s).max_retries(100)).schedule();
-    assert_eq!(waits(schedule.with_budget(two_retries()).retry_async(fail)).await, 2);
+    assert_eq!(waits(schedule.with_budget(&two_retries()).retry_async(fail)).await, 2);
     let budget = two_retries();
     assert_eq!(
         waits(Operation::new("GET", "kv://a").with_budget(&budget).run_async(fail)).await,
