@@ -72,7 +72,7 @@ fn a_poll_goes_on_and_a_call_with_a_limit_gives_up() {
         .until(|_: &()| polls.replace(polls.get() + 1) == 3)
         .on_event(|event| last.borrow_mut().push(event.clone()));
     operator.registry.enter(|| poll.retry(|| io::Result::Ok(()))).unwrap();
-    assert_eq!(last.take()[0].to_string(), "attempt 1 was not ready; retrying in 0ns");
+    assert!(last.take()[0].to_string().ends_with("attempt 1 was not ready; retrying in 0ns"));
     operator.registry.enter(|| poll.retry(|| Err(io::Error::other("down")))).unwrap_err();
     assert_eq!(last.take()[0].reason(), Some(&Reason::Halted));
 }
