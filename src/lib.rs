@@ -59,7 +59,9 @@ pub use semantic_retry_core::Watch;
 #[cfg(feature = "serde")]
 pub use semantic_retry_core::as_text;
 #[cfg(feature = "manifest")]
-pub use semantic_retry_core::{LoadError, Source};
+pub use semantic_retry_core::{Change, LoadError, Source};
+#[cfg(feature = "sites")]
+pub use semantic_retry_core::{RetrySite, SiteKind};
 
 /// Where time, waits and randomness come from, and which features a platform needs.
 ///

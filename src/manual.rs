@@ -27,6 +27,7 @@ pages! {
     adapters: any();
     rules: all(feature = "default", feature = "watch");
     command: all();
+    fleet: feature = "fleet";
     budgets: feature = "default";
     hedging: feature = "default";
     observability: all();

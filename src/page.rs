@@ -5,7 +5,7 @@
 macro_rules! page {
     ($name:ident) => {
         page!($name links tutorial recipes migrating comparison rerun attribute syntax classify schedules
-            testing http grpc postgres failures adapters rules command budgets
+            testing http grpc postgres failures adapters rules command fleet budgets
             hedging observability platforms golem architecture performance)
     };
     ($name:ident links $($other:ident)*) => {

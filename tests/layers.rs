@@ -38,6 +38,7 @@ const LAYERS: &[&str] = &[
     "expansion",
     "adapter",
     "golem",
+    "fleet",
 ];
 
 #[test]

@@ -1,9 +1,12 @@
 //! The command line.
 
-use crate::help;
+use crate::{
+    fleet::{self, Fleet},
+    help,
+};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
-use std::path::PathBuf;
+use std::{cell::OnceCell, path::PathBuf, time::Duration};
 
 /// See, change and halt the retries of a running service.
 #[derive(Debug, Parser)]
@@ -24,8 +27,9 @@ pub struct Location {
     /// The manifest, which is never written [default: golem.yaml, if it exists]
     #[arg(long, short, global = true, env = "RETRY_POLICY_MANIFEST", value_name = "FILE")]
     pub manifest: Option<PathBuf>,
-    /// The store that the service watches [default: retry-store.yaml, if it exists]
-    #[arg(long, short, global = true, env = "RETRY_POLICY_STORE", value_name = "FILE")]
+    /// The store that the service watches: a file, or postgres://… [default: retry-store.yaml, if it exists]
+    #[arg(long, short, global = true, env = "RETRY_POLICY_STORE", value_name = "FILE|URL")]
+    #[arg(hide_env_values = true)]
     pub store: Option<PathBuf>,
     /// The environment [default: the only one]
     #[arg(long, short, short_alias = 'E', global = true, env = "RETRY_POLICY_ENVIRONMENT")]
@@ -34,6 +38,31 @@ pub struct Location {
     /// Accept an environment that neither file has. Not needed if they have none
     #[arg(long, global = true)]
     pub new_environment: bool,
+    #[command(flatten, next_help_heading = "Edits of a database")]
+    pub edits: EditOptions,
+    /// Set if `store` was a URL, which then holds only the database's name.
+    #[arg(skip)]
+    pub fleet: Option<Fleet>,
+    /// The environment of the edit that this command has made, if it was an edit of one.
+    #[arg(skip)]
+    pub edited: OnceCell<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct EditOptions {
+    /// Why, for `history`
+    #[arg(long, global = true, value_name = "TEXT")]
+    pub reason: Option<String>,
+    /// Who, for `history` [default: your user name]
+    #[arg(long, global = true, env = "RETRY_POLICY_AUTHOR", value_name = "NAME")]
+    pub author: Option<String>,
+    /// Return once every live replica has the edit, or fail after this long [default: 30s]
+    #[arg(long, global = true, value_name = "DURATION", value_parser = fleet::duration)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "30s")]
+    pub wait: Option<Duration>,
+    /// Halt a function whose name looks misspelt, or export over another store
+    #[arg(long, global = true)]
+    pub force: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -92,6 +121,30 @@ pub enum Command {
     /// Undo the store's update or delete of a manifest's rule
     #[command(after_long_help = help::EDIT)]
     Reset(RuleName),
+    /// Show a database's replicas with their revisions, and each retry site with its recent retries
+    #[command(after_long_help = fleet::help::STATUS)]
+    Status {
+        /// Show it again every two seconds, until interrupted
+        #[arg(long, short)]
+        watch: bool,
+    },
+    /// Show a database's revisions, newest first
+    #[command(after_long_help = fleet::help::HISTORY)]
+    History {
+        /// How many
+        #[arg(long, short = 'n', default_value_t = 20)]
+        limit: u32,
+    },
+    /// Put a database's store back as it was at a revision, in a new revision
+    #[command(after_long_help = fleet::help::HISTORY)]
+    Rollback {
+        /// The revision to go back to. 0 is the empty store
+        revision: u64,
+    },
+    /// Make a store file the next revision of a database
+    Import { file: PathBuf },
+    /// Write a database's store to a file, comments and all
+    Export { file: PathBuf },
     /// Look for faults and likely mistakes in the manifest and the store
     #[command(after_long_help = help::CHECK)]
     Check(CheckArguments),

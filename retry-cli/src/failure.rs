@@ -12,6 +12,8 @@ pub enum Exit {
     /// There is no such rule or halt, or there is one already.
     Lookup = 3,
     Write = 4,
+    /// The edit may have been made, or is not known to have reached every replica.
+    Unconfirmed = 5,
 }
 
 #[derive(Debug)]

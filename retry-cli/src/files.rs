@@ -17,8 +17,10 @@ use std::{collections::BTreeSet, path::PathBuf};
 /// One environment of both files.
 pub struct LoadedRules {
     pub environment: String,
-    /// Neither file has the environment yet.
+    /// Neither file has the environment yet, and no replica does.
     pub is_new: bool,
+    /// The names of the rules that live replicas have or follow.
+    replicas_rules: BTreeSet<String>,
     pub manifest: Environment,
     pub store: Environment,
 }
@@ -57,7 +59,7 @@ impl Location {
         Reader { store: self.store.as_deref(), ..Reader::new(Tier::Manifest) }
     }
 
-    fn open_manifest(&self) -> CommandResult<RuleFile> {
+    pub fn open_manifest(&self) -> CommandResult<RuleFile> {
         let manifest = self.manifest.as_ref().map(|path| self.manifest_reader().open(path));
         Ok(manifest.transpose()?.unwrap_or_default())
     }
@@ -87,9 +89,10 @@ impl Location {
     pub fn read(&self) -> CommandResult<LoadedRules> {
         self.require_a_file()?;
         let manifest = self.open_manifest()?;
-        let store = match &self.store {
-            Some(path) => Reader::salvage(path, read_text(path)?.as_deref())?,
-            None => RuleFile::default(),
+        let store = match (&self.fleet, &self.store) {
+            (Some(fleet), _) => Reader::salvage(fleet.name(), Some(&fleet.latest()?.1))?,
+            (None, Some(path)) => Reader::salvage(path, read_text(path)?.as_deref())?,
+            (None, None) => RuleFile::default(),
         };
         let rules = self.select(manifest, &store)?;
         if let Some(fault) = store.fault(&rules.environment) {
@@ -120,8 +123,12 @@ impl Location {
             }
             manifest => manifest?,
         };
-        let mut store = Store::lock(path, self.manifest.as_deref())?;
+        let mut store = match &self.fleet {
+            Some(fleet) => Store::lock_database(fleet)?,
+            None => Store::lock_file(path, self.manifest.as_deref())?,
+        };
         let mut rules = self.select(manifest, &store.file)?;
+        self.edited.get_or_init(|| rules.environment.clone());
         refuse_or_warn_of_faults(edit, &store.file, &rules.environment)?;
         let before = rules.store.clone();
         rules.store.halts.retain(|halt| !halt.has_lapsed());
@@ -129,7 +136,9 @@ impl Location {
         let drops_faulty =
             edit == Edit::ResumeAll && store.file.has_faulty_halts(&rules.environment);
         // A service keeps the halts of a store that was emptied or removed, until it is written.
-        if rules.store != before || store.file.is_blank || drops_faulty {
+        // So does a replica of a database that was restored from a backup.
+        let may_be_held = store.file.is_blank || self.fleet.is_some() && edit == Edit::ResumeAll;
+        if rules.store != before || may_be_held || drops_faulty {
             store.file.environments.insert(rules.environment.clone(), rules.store.clone());
             match store.file.faults.is_empty() {
                 true => store.save()?,
@@ -140,11 +149,16 @@ impl Location {
     }
 
     pub fn select(&self, mut manifest: RuleFile, store: &RuleFile) -> CommandResult<LoadedRules> {
-        let known = manifest.environments.keys().chain(store.environments.keys());
-        let environment = self.environment(&known.map(String::as_str).collect())?;
+        let of_replicas = self.fleet.iter().flat_map(|fleet| fleet.known().keys());
+        let known =
+            manifest.environments.keys().chain(store.environments.keys()).chain(of_replicas);
+        let known: BTreeSet<_> = known.map(String::as_str).collect();
+        let environment = self.environment(&known)?;
+        let is_new = !known.contains(&*environment);
+        let replicas_rules = self.known_names(&environment).map(|it| it.rules.clone());
         Ok(LoadedRules {
-            is_new: !manifest.environments.contains_key(&environment)
-                && !store.environments.contains_key(&environment),
+            is_new,
+            replicas_rules: replicas_rules.unwrap_or_default(),
             manifest: manifest.environments.remove(&environment).unwrap_or_default(),
             store: store.environments.get(&environment).cloned().unwrap_or_default(),
             environment,
@@ -220,8 +234,11 @@ impl LoadedRules {
     pub fn no_such_rule(&self, wanted: &str) -> CommandError {
         let help = if self.store.rules.contains_key(wanted) {
             "it has been deleted; `retry-policy reset` brings the manifest's rule back".into()
+        } else if self.replicas_rules.contains(wanted) {
+            "replicas know that name; pass their manifest as `--manifest`, or give the whole rule to `retry-policy create`".into()
         } else {
             let names = self.manifest.under(&self.store).map(NamedPolicy::name);
+            let names = names.chain(self.replicas_rules.iter().map(String::as_str));
             format!("{}see `retry-policy list`", did_you_mean(wanted, names))
         };
         let (wanted, environment) = (name(wanted), name(&self.environment));

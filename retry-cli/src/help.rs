@@ -17,7 +17,8 @@ Exit codes:
   1  invalid input, a failed `check`, or a mismatch in `resolve`
   2  wrong usage, or it is not clear which file or environment is meant
   3  no such rule or halt, the name is taken, or no rule takes the failure
-  4  the store, or the output, could not be written";
+  4  the store, or the output, could not be written; the database failed
+  5  it is not known that the edit was saved, or that every replica has it";
 
 pub const HALT: &str = "\
 A second halt with the same predicate replaces the first one's end.

@@ -5,6 +5,7 @@ mod commands;
 mod document;
 mod failure;
 mod files;
+mod fleet;
 mod format;
 mod golem;
 mod help;

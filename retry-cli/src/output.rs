@@ -92,6 +92,17 @@ pub fn name(name: &str) -> String {
     if name.chars().all(is_plain) && !name.is_empty() { name.into() } else { format!("{name:?}") }
 }
 
+/// Text from elsewhere, with escapes for what could upset a terminal.
+pub fn plain(text: &str) -> String {
+    let escape = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
+    text.chars().map(escape).collect()
+}
+
+/// Such as `1 rule` or `2 rules`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// Aligns the rows under a header. One long cell does not widen its whole column.
 pub fn table<const N: usize>(header: [&str; N], rows: &[[String; N]]) -> Vec<String> {
     const WIDEST: usize = 60;

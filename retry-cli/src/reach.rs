@@ -66,7 +66,7 @@ fn constant(predicate: &Predicate) -> Option<bool> {
     }
 }
 
-fn exact_values(check: &Check) -> &[Value<'static>] {
+pub fn exact_values(check: &Check) -> &[Value<'static>] {
     match check {
         Check::Compare(Comparison::Eq | Comparison::Neq, value) => std::slice::from_ref(value),
         Check::OneOf(values) => values,

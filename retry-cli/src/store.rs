@@ -1,7 +1,9 @@
-//! Editing the store: under a lock, and by replacing the file atomically and durably.
+//! Editing the store: under a lock, and by replacing the file atomically and durably, or by adding a
+//! revision to the database.
 
 use crate::{
     failure::{CommandError, CommandResult, Exit},
+    fleet::Fleet,
     format, output,
 };
 use semantic_retry_core::manifest::{HALTS_KEY, HaltsEdit, Reader, RuleFile, Tier, read_text};
@@ -17,17 +19,33 @@ use std::{
 const LOCK_PATIENCE: Duration = Duration::from_secs(30);
 
 /// The store's contents, which no other writer changes while this lasts.
-pub struct Store {
+pub struct Store<'a> {
     /// All that could be read of it.
     pub file: RuleFile,
-    text: String,
-    /// Past any symlinks, so that they survive and every writer takes the same lock.
-    target: PathBuf,
-    _lock: File,
+    pub text: String,
+    home: Home<'a>,
 }
 
-impl Store {
-    pub fn lock(path: &Path, manifest: Option<&Path>) -> CommandResult<Self> {
+enum Home<'a> {
+    /// `target` is past any symlinks, so that they survive and every writer takes the same lock.
+    File {
+        target: PathBuf,
+        _lock: File,
+    },
+    Database(&'a Fleet),
+}
+
+impl<'a> Store<'a> {
+    pub fn lock_database(fleet: &'a Fleet) -> CommandResult<Self> {
+        let text = fleet.lock()?;
+        Ok(Self {
+            file: Reader::salvage(fleet.name(), Some(&text))?,
+            text,
+            home: Home::Database(fleet),
+        })
+    }
+
+    pub fn lock_file(path: &Path, manifest: Option<&Path>) -> CommandResult<Self> {
         let target = resolve(path).map_err(|error| cannot_write(path, &error))?;
         let not_a_store = |why: String| {
             let help = "give the store a file of its own, such as `--store retry-store.yaml`";
@@ -46,7 +64,7 @@ impl Store {
         }
         let lock = lock(&lock_file).map_err(|error| cannot_write(path, &error))?;
         let (file, text) = read(path)?;
-        Ok(Self { file, text, target, _lock: lock })
+        Ok(Self { file, text, home: Home::File { target, _lock: lock } })
     }
 
     /// Writes [`file`](Self::file), which must have had no fault.
@@ -77,23 +95,29 @@ impl Store {
         self.replace(&text)
     }
 
-    fn replace(&self, text: &str) -> CommandResult<()> {
+    pub fn replace(&self, text: &str) -> CommandResult<()> {
+        match &self.home {
+            Home::File { target, .. } => self.replace_file(target, text),
+            Home::Database(fleet) => fleet.save(&self.text, text),
+        }
+    }
+
+    fn replace_file(&self, target: &Path, text: &str) -> CommandResult<()> {
         let path = &self.file.path;
-        let is_new = !self.target.exists();
+        let is_new = !target.exists();
         // One name will do under the lock, and so killed writers leave at most one file behind.
-        let draft = beside(&self.target, ".new");
-        let replace =
-            write(&draft, text, &self.target).and_then(|()| fs::rename(&draft, &self.target));
+        let draft = beside(target, ".new");
+        let replace = write(&draft, text, target).and_then(|()| fs::rename(&draft, target));
         if let Err(error) = replace {
             let _ = fs::remove_file(&draft);
             return Err(cannot_write(path, &error));
         }
         #[cfg(unix)]
-        if let Some(Err(error)) = self.target.parent().map(|it| File::open(it)?.sync_all()) {
+        if let Some(Err(error)) = target.parent().map(|it| File::open(it)?.sync_all()) {
             output::warning(format_args!("the edit is made, but may not survive a crash: {error}"));
         }
         if is_new {
-            let target = self.target.display();
+            let target = target.display();
             output::warning(format_args!(
                 "{target} is a new store: is it the one the service watches?"
             ));
@@ -102,7 +126,7 @@ impl Store {
     }
 }
 
-fn read(path: &Path) -> CommandResult<(RuleFile, String)> {
+pub fn read(path: &Path) -> CommandResult<(RuleFile, String)> {
     let text = read_text(path)?.unwrap_or_default();
     let file = Reader::salvage(path, Some(&text))?;
     if format::may_be_a_manifest(&file, &text) {

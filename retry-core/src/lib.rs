@@ -2,7 +2,7 @@
 //! re-exports what programs use. Depend on that crate.
 //!
 //! The modules `model`, `syntax`, `check`, `for_golem` and `manifest` are the policy language, for
-//! the macros and the `retry-policy` command. They change with each release.
+//! the macros and the `retry-policy` command, and `fleet` is that command's database. They change with each release.
 //!
 //! The modules are layers, listed here from the bottom up. Each names only those before it.
 #![cfg_attr(docsrs, feature(doc_cfg))]
@@ -88,6 +88,9 @@ pub mod adapter;
 #[cfg(feature = "golem")]
 pub mod golem;
 
+#[cfg(feature = "fleet")]
+pub mod fleet;
+
 #[cfg(feature = "http")]
 pub use classify::StatusError;
 #[cfg(feature = "tonic")]
@@ -103,8 +106,10 @@ pub use manifest::LoadError;
 pub use model::{Fault, NamedPolicy, Policy, Predicate, Prop, Properties, Value, constant};
 #[cfg(feature = "watch")]
 pub use rules::Watch;
+#[cfg(feature = "sites")]
+pub use rules::sites::{RetrySite, SiteKind};
 #[cfg(all(feature = "manifest", feature = "rules"))]
-pub use rules::{Source, trace};
+pub use rules::{Change, Source, trace};
 #[cfg(feature = "singleflight")]
 pub use singleflight::Singleflight;
 #[cfg(feature = "stop")]

@@ -3,6 +3,7 @@
 
 mod attribute;
 mod awaits;
+mod declaration;
 mod derive;
 mod errors;
 mod features;

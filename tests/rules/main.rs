@@ -1,11 +1,13 @@
 //! Rules from files: the manifest, the store, the watcher and `include_rules!`.
 
+mod applied;
 mod braking;
 mod halts;
 mod hosts;
 mod includes;
 mod manifest;
 mod selection;
+mod sites;
 mod tiers;
 mod watch;
 

@@ -4,7 +4,7 @@ use crate::{
     arguments::{CheckArguments, Location, Target},
     failure::{CommandResult, Exit},
     golem,
-    output::{self, GREEN, Printout, RED, paint},
+    output::{self, GREEN, Printout, RED, counted, paint},
     reach::{self, Miss},
 };
 use semantic_retry_core::manifest::{Dialect, Reader, Tier};
@@ -14,22 +14,33 @@ pub fn check(location: &Location, options: &CheckArguments) -> CommandResult<Pri
     location.require_a_file()?;
     let environment = location.environment.as_deref();
     let mut errors = Vec::new();
-    let mut read = |tier, path: &Option<_>, dialect| {
+    let reader = |tier, dialect| {
         // Golem knows of no store, and reads it too if `includes` match it.
         let store = location.store.as_deref().filter(|_| dialect == Dialect::Any);
-        let reader = Reader { tier, check: Some(dialect), checked_environment: environment, store };
-        let file = path.as_ref().map(|path: &std::path::PathBuf| reader.open(path)).transpose();
-        file.map_err(|error| errors.extend(error.messages())).ok().flatten().unwrap_or_default()
+        Reader { tier, check: Some(dialect), checked_environment: environment, store }
     };
     let dialect = options.target.map_or(Dialect::Any, |Target::Golem| Dialect::Golem);
-    let manifest = read(Tier::Manifest, &location.manifest, dialect);
-    let store = read(Tier::Store, &location.store, Dialect::Any);
+    let manifest =
+        location.manifest.as_ref().map(|path| reader(Tier::Manifest, dialect).open(path));
+    let store = match (&location.fleet, reader(Tier::Store, Dialect::Any)) {
+        (Some(fleet), reader) => Some(reader.read(fleet.name(), Some(&fleet.latest()?.1))),
+        (None, reader) => location.store.as_ref().map(|path| reader.open(path)),
+    };
+    let [manifest, store] = [manifest, store].map(|file| {
+        file.transpose()
+            .map_err(|error| errors.extend(error.messages()))
+            .ok()
+            .flatten()
+            .unwrap_or_default()
+    });
     if dialect == Dialect::Golem {
         errors.extend(golem::errors(&manifest, environment));
     }
 
     let mut warnings = [&manifest.warnings[..], &store.warnings].concat();
-    if let Some(path) = location.store.as_ref().filter(|path| !path.exists()) {
+    if let Some(path) =
+        location.store.as_ref().filter(|path| location.fleet.is_none() && !path.exists())
+    {
         output::note(format_args!("{} does not exist yet, so it is empty", path.display()));
     }
     let environments = manifest.environments.iter().chain(&store.environments);
@@ -61,13 +72,12 @@ pub fn check(location: &Location, options: &CheckArguments) -> CommandResult<Pri
     errors.iter().for_each(output::error);
 
     let passes = errors.is_empty() && (warnings.is_empty() || !options.deny_warnings);
-    let count = |count: usize, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let (verdict, first) = match passes {
-        true => (paint(GREEN, "OK"), count(rules, "rule")),
-        false => (paint(RED, "FAILED"), count(errors.len(), "error")),
+        true => (paint(GREEN, "OK"), counted(rules, "rule")),
+        false => (paint(RED, "FAILED"), counted(errors.len(), "error")),
     };
     Ok(Printout {
-        lines: vec![format!("{verdict}: {first}, {}", count(warnings.len(), "warning"))],
+        lines: vec![format!("{verdict}: {first}, {}", counted(warnings.len(), "warning"))],
         data: json!({ "ok": passes, "rules": rules, "errors": errors, "warnings": warnings }),
         exit: if passes { Exit::Done } else { Exit::Invalid },
     })

@@ -45,6 +45,12 @@ fn put(
             .with_priority(parts.priority.unwrap_or(base.priority()))
             .applies_when(predicate.unwrap_or_else(|| base.applicability().clone()));
         rule.validate().map_err(|fault| Exit::Invalid.because(fault, "choose another name"))?;
+        if rules.find(wanted).is_none() {
+            location.warn_of_rule_name(&rules.environment, wanted);
+        }
+        let mut warn = |predicate| location.warn_of_functions(&rules.environment, predicate);
+        warn(rule.applicability());
+        rule.strategy().visit_filters(&mut warn);
         rules.store.rules.insert(wanted.into(), Some(rule));
         Ok(())
     })?;

@@ -23,7 +23,9 @@ pub fn halt(
     duration: Option<&str>,
 ) -> CommandResult<Printout> {
     let (rules, ()) = add(location, when, duration).map_err(|mut failure| {
-        failure.messages.push("this halt is NOT in force".into());
+        if failure.exit != Exit::Unconfirmed {
+            failure.messages.push("this halt is NOT in force".into());
+        }
         failure
     })?;
     let mut lines = banner(&rules);
@@ -46,6 +48,7 @@ fn add(
     }
     let until = duration.map(end_of).transpose()?;
     location.edit(Edit::Halt, |rules| {
+        location.check_halted_functions(&rules.environment, &when)?;
         warn_of_narrow_reach(rules, &when);
         rules.store.halts.retain(|halt| halt.when != when);
         rules.store.halts.push(Halt { when, until });

@@ -171,7 +171,8 @@ impl Call {
     fn tell(&self, occasion: Occasion, plan: &Plan<'_>, verdict: &Verdict) {
         let Plan { rule, subject, host, name, error, observer, mode, .. } = *plan;
         let (attempt, started) = (self.failed_attempts(), (mode, self.started));
-        Decision { attempt, occasion, verdict, rule, subject, host, name, error, started }
+        let policy = plan.policy.ok();
+        Decision { attempt, occasion, verdict, rule, policy, subject, host, name, error, started }
             .publish(observer);
     }
 }

@@ -24,6 +24,8 @@ pub struct Decision<'a> {
     pub(crate) occasion: Occasion,
     pub(crate) verdict: &'a Verdict,
     pub(crate) rule: Option<&'a NamedPolicy>,
+    #[cfg_attr(not(feature = "sites"), expect(dead_code))]
+    pub(crate) policy: Option<&'a crate::Policy>,
     pub(crate) subject: &'a dyn Lookup,
     pub(crate) host: Option<&'a str>,
     pub(crate) name: &'a dyn Fn() -> CallName,
@@ -45,7 +47,29 @@ impl Decision<'_> {
     pub(crate) fn publish(&self, observer: Option<&dyn Fn(&Decision<'_>)>) {
         #[cfg(any(feature = "metrics", feature = "tracing"))]
         telemetry::publish(self);
+        #[cfg(feature = "sites")]
+        self.count_for_site();
         observer.into_iter().for_each(|observer| observer(self));
+    }
+
+    #[cfg(feature = "sites")]
+    fn count_for_site(&self) {
+        use crate::rules::sites::{self, Sighting, SiteKind};
+        let event = self.event();
+        // The retry that was skipped has been counted, and this one takes its place.
+        if event.follows_skip() && event.reason().is_none() {
+            return;
+        }
+        let kind = if event.site.is_some() { SiteKind::Schedule } else { SiteKind::Managed };
+        let (function, rule, gave_up) = (event.function(), event.rule(), event.reason().is_some());
+        sites::count(Sighting {
+            name: event.target(),
+            kind,
+            function,
+            policy: self.policy,
+            rule,
+            gave_up,
+        });
     }
 
     /// Copies what is safe to log.
@@ -215,16 +239,19 @@ impl Event {
     pub fn sql_state(&self) -> Option<&str> {
         self.sql_state.as_deref()
     }
+
+    /// What was called, or where.
+    fn target(&self) -> String {
+        let parts = [self.verb(), self.host(), self.site().or(self.function())];
+        Vec::from_iter(parts.into_iter().flatten()).join(" ")
+    }
 }
 
 impl fmt::Display for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let target: Vec<_> = [self.verb(), self.host(), self.site().or(self.function())]
-            .into_iter()
-            .flatten()
-            .collect();
+        let target = self.target();
         if !target.is_empty() {
-            write!(f, "{}: ", target.join(" ").escape_debug())?;
+            write!(f, "{}: ", target.escape_debug())?;
         }
         let outcome = if self.is_poll() { "was not ready" } else { "failed" };
         write!(f, "attempt {} {outcome}", self.attempt)?;

@@ -1,5 +1,6 @@
 //! What the macros' output calls.
 
+mod declared;
 mod dispatch;
 mod fields;
 #[cfg(feature = "rules")]
@@ -15,7 +16,10 @@ mod returned;
 mod stopping;
 mod values;
 
+#[cfg(feature = "sites")]
+pub use crate::rules::sites::DeclaredSite;
 pub use crate::{
+    __declare_site as declare_site,
     classify::registration,
     drive::{CallSite, Keep, Recall, Reported, Site, Unreported},
     engine::{Call, Options, View},

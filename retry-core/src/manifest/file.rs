@@ -48,3 +48,8 @@ pub(super) fn check_size(path: &Path, size: usize) -> Result<(), LoadError> {
     }
     Ok(())
 }
+
+/// Whether what was given as a path is a URL, which may hold a password.
+pub fn is_url(path: &Path) -> bool {
+    path.to_string_lossy().contains("://")
+}

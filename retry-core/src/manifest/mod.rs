@@ -13,7 +13,7 @@ mod yaml;
 
 pub use crate::form::Dialect;
 pub use error::LoadError;
-pub use file::{read_from, read_text};
+pub use file::{is_url, read_from, read_text};
 pub use includes::has_includes;
 #[cfg(feature = "watch")]
 pub(crate) use includes::{IncludedTexts, Includes, read_included};

@@ -102,6 +102,14 @@ impl Reader<'_> {
         Self::new(Tier::Store).read_with(path, text, &[], OnFault::Record)
     }
 
+    /// The halts of a store, whatever its other top-level keys are. `None` if it has no such key, or
+    /// even that cannot be read.
+    #[cfg(feature = "rules")]
+    pub(crate) fn halts_alone(path: &Path, text: &str) -> Option<RuleFile> {
+        let read = Self::new(Tier::Store).read_with(path, Some(text), &[], OnFault::KeepToHalts);
+        read.ok().filter(|store| store.has_halts_key)
+    }
+
     fn read_with(
         self,
         path: &Path,
@@ -144,6 +152,8 @@ impl Reader<'_> {
 enum OnFault {
     Refuse,
     Record,
+    /// The same, and read no key but that of the halts.
+    KeepToHalts,
 }
 
 struct FileReading<'a> {
@@ -182,6 +192,7 @@ impl<'a> FileReading<'a> {
             for entry in root.entries().ok_or_else(not_a_map)? {
                 let entry = entry?;
                 match nearest(entry.name, [RULES_KEY, HALTS_KEY]) {
+                    _ if self.on_fault == OnFault::KeepToHalts && entry.name != HALTS_KEY => {}
                     Some(key) if key == entry.name => {
                         sections.add("key", entry.name, self.path, entry.key)?;
                         self.section(&entry)?;
@@ -230,7 +241,7 @@ impl<'a> FileReading<'a> {
             self.file.environments.insert(entry.name.into(), environment);
             match self.on_fault {
                 OnFault::Refuse => outcome?,
-                OnFault::Record => {
+                OnFault::Record | OnFault::KeepToHalts => {
                     self.problems.extend(outcome.err());
                     self.record_faults(section.name, entry.name);
                 }

@@ -1,9 +1,15 @@
 //! Named rules in tiers, and the choice among them.
 
+#[cfg(feature = "manifest")]
+mod apply;
+#[cfg(feature = "manifest")]
+mod change;
 mod current;
 mod halt;
 mod offer;
 mod select;
+#[cfg(feature = "sites")]
+pub(crate) mod sites;
 mod situation;
 #[cfg(feature = "manifest")]
 mod source;
@@ -17,6 +23,8 @@ pub(crate) mod tuned;
 #[cfg(feature = "watch")]
 mod watch;
 
+#[cfg(feature = "manifest")]
+pub use change::Change;
 pub(crate) use current::with_rules;
 pub use current::{by_name, policies, policy_names, remove, resolve, set};
 pub(crate) use halt::halted;
@@ -24,6 +32,8 @@ pub(crate) use select::DEFAULT;
 pub(crate) use situation::Situation;
 #[cfg(feature = "manifest")]
 pub use source::Source;
+#[cfg(feature = "fleet")]
+pub(crate) use source::{RemoteStore, Reporter};
 #[cfg(feature = "watch")]
 pub use watch::Watch;
 
@@ -76,6 +86,8 @@ struct RegistryState {
     /// file never replaces a newer one.
     #[cfg(feature = "manifest")]
     stores: Mutex<stores::Stores>,
+    #[cfg(feature = "sites")]
+    failures: Mutex<sites::Failures>,
 }
 
 impl Registry {

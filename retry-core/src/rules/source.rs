@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     lock::lock,
-    manifest::{Environment, LoadError, Reader, RuleFile, Tier, read_text},
+    manifest::{Environment, LoadError, Reader, RuleFile, Tier, is_url, read_text},
 };
 use std::path::{Path, PathBuf};
 
@@ -76,15 +76,45 @@ pub(super) type Layers = [Environment; 2];
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Source {
-    pub(super) environment: String,
+    pub(crate) environment: String,
     /// By [`Tier`].
     paths: [Option<PathBuf>; 2],
+    #[cfg(feature = "fleet")]
+    pub(crate) remote: Option<std::sync::Arc<dyn RemoteStore>>,
+    #[cfg(feature = "fleet")]
+    pub(crate) replica_name: Option<String>,
+}
+
+/// Takes what is wrong with a store, or `None` once nothing is.
+#[cfg(feature = "fleet")]
+pub(crate) type Reporter = Box<dyn Fn(Option<LoadError>) + Send>;
+
+/// A store in a database, which the `fleet` layer supplies.
+#[cfg(feature = "fleet")]
+pub(crate) trait RemoteStore: std::fmt::Debug + Send + Sync {
+    /// Applies its latest revision.
+    fn read(&self, registry: &Registry, source: &Source) -> Result<(), LoadError>;
+
+    /// Applies its revisions from another thread, until the guard is dropped.
+    fn follow(
+        &self,
+        registry: &Registry,
+        source: &Source,
+        report: Reporter,
+    ) -> Result<Box<dyn Send + Sync>, LoadError>;
 }
 
 impl Source {
     /// The rules of this environment, in no file yet.
     pub fn new(environment: impl Into<String>) -> Self {
-        Self { environment: environment.into(), paths: [None, None] }
+        Self {
+            environment: environment.into(),
+            paths: [None, None],
+            #[cfg(feature = "fleet")]
+            remote: None,
+            #[cfg(feature = "fleet")]
+            replica_name: None,
+        }
     }
 
     /// Names the manifest, which must exist and have the environment. The files that its
@@ -98,6 +128,24 @@ impl Source {
     pub fn store(mut self, path: impl Into<PathBuf>) -> Self {
         self.paths[Tier::Store as usize] = Some(path.into());
         self
+    }
+
+    /// Starts a load or a watch.
+    pub(super) fn begin(&self, _stores: &mut Stores) -> Result<(), LoadError> {
+        // As a path it would be an empty store for good, and errors would show its password.
+        if self.files().any(|(_, path)| is_url(path)) {
+            let help = "give a database to `store_url`, with the `fleet` feature";
+            return Err(LoadError::new(
+                Path::new("the source"),
+                "a URL stands in place of a path",
+                help,
+            ));
+        }
+        #[cfg(feature = "fleet")]
+        if self.remote.is_some() {
+            _stores.given.revision.get_or_insert(0);
+        }
+        Ok(())
     }
 
     pub(super) fn files(&self) -> impl Iterator<Item = (Tier, &PathBuf)> {
@@ -138,9 +186,11 @@ impl Registry {
     /// # Errors
     ///
     /// A file cannot be read or has a fault, in which case no rule changes. The halts that can be
-    /// read are obeyed even so. A fault in another environment of the store is no error.
+    /// read are obeyed even so. A fault in another environment of the store is no error. If only a
+    /// database fails, the files are in force.
     pub fn load(&self, source: &Source) -> Result<(), LoadError> {
         let mut stores = lock(&self.0.stores);
+        source.begin(&mut stores)?;
         let outcomes = source.files().map(|(tier, path)| {
             let file = match tier {
                 Tier::Manifest => {
@@ -152,14 +202,20 @@ impl Registry {
             (tier, file.and_then(|file| source.select(tier, &file)))
         });
         let outcomes = outcomes.collect();
-        self.publish_first_reading(outcomes, &stores).map(drop)
+        self.publish_first_reading(outcomes, &mut stores)?;
+        drop(stores);
+        #[cfg(feature = "fleet")]
+        if let Some(remote) = &source.remote {
+            remote.read(self, source)?;
+        }
+        Ok(())
     }
 
     /// Puts the halts in force, and the rules too unless a file failed.
     pub(super) fn publish_first_reading(
         &self,
         outcomes: Vec<(Tier, Result<Environment, LoadError>)>,
-        stores: &Stores,
+        stores: &mut Stores,
     ) -> Result<Layers, LoadError> {
         let layers =
             outcomes.into_iter().try_fold(Layers::default(), |mut layers, (tier, read)| {
@@ -168,17 +224,6 @@ impl Registry {
             });
         self.publish(layers.as_ref().ok(), stores);
         layers
-    }
-
-    /// Puts the halts and any new rules in force, as one edit.
-    pub(super) fn publish(&self, layers: Option<&Layers>, stores: &Stores) {
-        super::halt::connect_brake();
-        self.edit(|tiers| {
-            if let Some([manifest, store]) = layers {
-                tiers.set_files(manifest.under(store));
-            }
-            tiers.halts = stores.halts();
-        });
     }
 
     /// For the command: a registry with the rules and halts of these files.

@@ -3,6 +3,7 @@
 //! Rules are replaced by each `load`. Halts are not: only its expiry, or an edit of the store that
 //! holds it, lifts a halt.
 
+use super::change::Given;
 use crate::{
     manifest::{LoadError, MAX_RULES, RuleFile},
     model::Halt,
@@ -15,11 +16,14 @@ use std::{
 
 const MAX_HALTED_STORES: usize = 256;
 
-/// The halts in force, by the store's path and the environment. No list is empty.
-///
-/// Symlinks in a path stay unresolved, since a deployment may point them at a new file.
 #[derive(Default)]
-pub(super) struct Stores(BTreeMap<(PathBuf, String), Vec<Halt>>);
+pub(super) struct Stores {
+    /// The halts in force, by the store's path and the environment. No list is empty.
+    ///
+    /// Symlinks in a path stay unresolved, since a deployment may point them at a new file.
+    halts: BTreeMap<(PathBuf, String), Vec<Halt>>,
+    pub given: Given,
+}
 
 /// Whether the text that was read is surely all of the store.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,7 +36,7 @@ pub(super) enum Reading {
 
 impl Stores {
     pub fn halts(&self) -> Vec<Halt> {
-        self.0.values().flatten().cloned().collect()
+        self.halts.values().flatten().cloned().collect()
     }
 
     /// Takes the halts of `environment` from `store`, and those of any other environment that was
@@ -44,9 +48,22 @@ impl Stores {
         reading: Reading,
     ) -> Result<(), LoadError> {
         let path = path::absolute(&store.path).unwrap_or_else(|_| store.path.clone());
-        let key = (path, environment.to_owned());
-        self.0.entry(key.clone()).or_default();
-        for ((path, environment), held) in &mut self.0 {
+        self.update_at((path, environment.to_owned()), store, reading)
+    }
+
+    /// [`update`](Self::update) for a store that is no file, and whose path is only a name.
+    pub fn update_applied(&mut self, store: &RuleFile, environment: &str) -> Result<(), LoadError> {
+        self.update_at((store.path.clone(), environment.to_owned()), store, Reading::Whole)
+    }
+
+    fn update_at(
+        &mut self,
+        key: (PathBuf, String),
+        store: &RuleFile,
+        reading: Reading,
+    ) -> Result<(), LoadError> {
+        self.halts.entry(key.clone()).or_default();
+        for ((path, environment), held) in &mut self.halts {
             if is_same_file(path, &key.0) {
                 let read = store.environments.get(environment).map_or(&[][..], |it| &it.halts);
                 // A halt that is not there may only be out of sight.
@@ -57,9 +74,9 @@ impl Stores {
             }
             held.retain(|halt| !halt.has_lapsed());
         }
-        self.0.retain(|_, held| !held.is_empty());
-        if self.0.len() > MAX_HALTED_STORES {
-            self.0.remove(&key);
+        self.halts.retain(|_, held| !held.is_empty());
+        if self.halts.len() > MAX_HALTED_STORES {
+            self.halts.remove(&key);
             let message = "past the limit of 256 stores with halts in one registry";
             return Err(LoadError::new(&store.path, message, "keep a store at one path"));
         }

@@ -46,10 +46,12 @@ impl Tiers {
     }
 
     /// A removed rule stays hidden through edits and reloads. A different rule that takes its name
-    /// after it has gone is not the one that code removed, and is not hidden.
+    /// after it has gone is not the one that code removed, and is not hidden. Gives the rules that the
+    /// files had before.
     #[cfg(feature = "manifest")]
-    pub fn set_files<'a>(&mut self, rules: impl Iterator<Item = &'a NamedPolicy>) {
-        self.files = rules.map(|rule| (rule.name().to_owned(), rule.clone())).collect();
+    pub fn set_files<'a>(&mut self, rules: impl Iterator<Item = &'a NamedPolicy>) -> RulesByName {
+        let rules = rules.map(|rule| (rule.name().to_owned(), rule.clone())).collect();
+        let before = std::mem::replace(&mut self.files, rules);
         self.removed.retain(|name, removed| {
             match self.files.get(name) {
                 Some(rule) if removed.has_left_the_files && *rule != removed.rule => return false,
@@ -58,6 +60,12 @@ impl Tiers {
             }
             true
         });
+        before
+    }
+
+    #[cfg(feature = "manifest")]
+    pub fn files(&self) -> &RulesByName {
+        &self.files
     }
 
     pub fn snapshot(&self) -> Snapshot {

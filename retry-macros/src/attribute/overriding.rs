@@ -83,10 +83,12 @@ pub fn expand(
             }
         }
     };
+    let declared = crate::declaration::site(keys, &function.label(), None);
     let fits_host = hosted::check(&krate, policy);
     function.with_body(quote! {
         use #krate::__private as __retry;
         use #krate::__private::Override as _;
+        #declared
         #fits_host
         static __RETRY_ADVICE: __retry::RerunAdvice = __retry::RerunAdvice::new();
         #start

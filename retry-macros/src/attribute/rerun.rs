@@ -99,7 +99,7 @@ pub fn expand(keys: &Keys, mut function: Function) -> TokenStream {
                 before_attempt.extend(quote!(#cfgs #clone));
             }
         }
-        let place = Place::Function(function.label());
+        let place = Place::Function(function.signature.ident.unraw().to_string(), function.label());
         RetryLoop { keys, place, is_async, output, before_loop, before_attempt }.around(block)
     });
 

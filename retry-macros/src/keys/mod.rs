@@ -134,7 +134,7 @@ impl Key<Vec<Ident>> {
 
 impl Keys {
     /// Whether the user's code runs again after a failure.
-    fn reruns(&self) -> bool {
+    pub fn reruns(&self) -> bool {
         self.rerun.is_given() || self.is_for_expression
     }
 

@@ -198,7 +198,7 @@ impl RetryLoop<'_> {
     fn type_span(&self) -> Span {
         match self.place {
             Place::Expression(span) => span,
-            Place::Function(_) => self.output.map_or_else(Span::call_site, Spanned::span),
+            Place::Function(..) => self.output.map_or_else(Span::call_site, Spanned::span),
         }
     }
 

@@ -1,6 +1,7 @@
 //! The keys that become the library's `Site`: the policy, and the options that are plain data.
 
 use crate::{
+    declaration,
     keys::{DurationValue, Key, Keys, PolicySource},
     literal::{self, Codegen},
     tokens::{local, located},
@@ -12,8 +13,8 @@ use syn::spanned::Spanned;
 
 /// Where the loop is written, which names it in events and among nested calls.
 pub enum Place {
-    /// With a constant string that names the function.
-    Function(TokenStream),
+    /// With the function's name, and a constant string that tells it from all others.
+    Function(String, TokenStream),
     /// With the span of the expression.
     Expression(Span),
 }
@@ -53,8 +54,21 @@ impl Site {
         };
         let options = if has_constant_options { quote!(const { #options }) } else { options };
         let mode = if is_async { quote!(Async) } else { quote!(Blocking) };
+        setup.extend(match place {
+            Place::Function(name, label) => declaration::site(keys, label, Some(name)),
+            Place::Expression(_) => {
+                let line = quote!(::core::concat!(
+                    ::core::file!(),
+                    ":",
+                    ::core::line!(),
+                    ":",
+                    ::core::column!()
+                ));
+                declaration::site(keys, &line, None)
+            }
+        });
         let place = match place {
-            Place::Function(label) => quote!(Function(#label)),
+            Place::Function(_, label) => quote!(Function(#label)),
             Place::Expression(_) => quote!(Line(const { ::core::panic::Location::caller() })),
         };
         let mut site = quote!((&__retry::Site {

@@ -176,6 +176,10 @@ async fn events_reach_tracing_and_metrics_under_standard_names_and_without_secre
     traces.assert_has(1, &[r#"exception.type="&str" exception.message="told""#, file!()]);
     metrics.assert_has(0, &["told"]);
 
+    semantic_retry::Registry::new().apply("prod", "retryHalts: { prod: [when: true] }").unwrap();
+    traces.assert_has(1, &["INFO", "halts: 1", "retry.rules.revision=1"]);
+    metrics.assert_has(1, &["retry.rules.revision is 1"]);
+
     let (poll, mut left) = (semantic_retry::retry_policy!(periodic(7s).max_retries(5)), 3);
     let count_down = || {
         left -= 1;

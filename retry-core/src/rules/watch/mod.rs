@@ -46,19 +46,37 @@ pub struct Watch {
     status: Arc<Mutex<Status>>,
     /// The thread ends when the sender is dropped.
     thread: Option<(Sender<()>, JoinHandle<()>)>,
+    /// Follows the database.
+    #[cfg(feature = "fleet")]
+    _replica: Option<Box<dyn Send + Sync>>,
 }
 
 struct Status {
-    /// By [`Tier`].
-    errors: [Option<LoadError>; 2],
+    /// The files' by [`Tier`], and then the database's.
+    errors: [Option<LoadError>; 3],
     report: OnError,
 }
 
+impl Status {
+    fn set(status: &Mutex<Self>, place: usize, error: Option<LoadError>) {
+        let mut status = lock(status);
+        status.errors[place].clone_from(&error);
+        let report = Arc::clone(&status.report);
+        drop(status);
+        // A panic in the user's callback must not leave the process deaf to a halt.
+        let _ = catch_unwind(AssertUnwindSafe(|| error.inspect(|error| report(error))));
+    }
+}
+
 impl Watch {
-    /// Calls `report`, on the watcher's thread, when a file turns invalid, empty or missing. Without
-    /// this, such an error is written to stderr.
+    /// Calls `report`, on the watcher's thread, when a file turns invalid, empty or missing, or the
+    /// database fails; and at once, if that has happened already. Without this, such an error is written to stderr.
     pub fn on_error(self, report: impl Fn(&LoadError) + Send + Sync + 'static) -> Self {
-        lock(&self.status).report = Arc::new(report);
+        let (report, mut status) = (Arc::new(report), lock(&self.status));
+        status.report = report.clone();
+        let earlier = status.errors.clone();
+        drop(status);
+        earlier.iter().flatten().for_each(&*report);
         self
     }
 
@@ -148,18 +166,25 @@ impl Registry {
         let report = |error: &LoadError| {
             let _ = writeln!(io::stderr(), "semantic-retry: keeping the last good rules: {error}");
         };
-        let status = Status { errors: [None, None], report: Arc::new(report) };
+        let status = Status { errors: Default::default(), report: Arc::new(report) };
         let status = Arc::new(Mutex::new(status));
         let mut files: Vec<_> =
             source.files().map(|(tier, path)| WatchedFile::new(tier, path, &source)).collect();
         let mut stores = lock(&self.0.stores);
+        source.begin(&mut stores)?;
         let outcomes = files.iter_mut().map(|file| {
             let text = file.read();
             file.note(&text);
             (file.tier, file.rules(&source, text, &mut stores))
         });
-        let last_good = self.publish_first_reading(outcomes.collect(), &stores)?;
+        let last_good = self.publish_first_reading(outcomes.collect(), &mut stores)?;
         drop(stores);
+        #[cfg(feature = "fleet")]
+        let _replica = {
+            let status = Arc::clone(&status);
+            let report = Box::new(move |error| Status::set(&status, 2, error));
+            source.remote.as_ref().map(|remote| remote.follow(self, &source, report)).transpose()?
+        };
         let watcher = Watcher {
             registry: self.clone(),
             source,
@@ -175,7 +200,12 @@ impl Registry {
             let message = format!("cannot start a thread to watch it: {error}");
             LoadError::new(&first_file, message, "call `load` instead")
         })?;
-        Ok(Watch { status, thread: Some((stop, thread)) })
+        Ok(Watch {
+            status,
+            thread: Some((stop, thread)),
+            #[cfg(feature = "fleet")]
+            _replica,
+        })
     }
 }
 
@@ -229,7 +259,7 @@ impl Watcher {
         {
             let (mut stores, text) = (lock(&self.registry.0.stores), store.read());
             store.add_halts(&self.source, text, &mut stores);
-            self.registry.publish(None, &stores);
+            self.registry.publish(None, &mut stores);
         }
     }
 
@@ -266,12 +296,7 @@ impl Watcher {
 
     fn report(&self, outcomes: Vec<(Tier, Option<LoadError>)>) {
         for (tier, error) in outcomes {
-            let mut status = lock(&self.status);
-            status.errors[tier as usize].clone_from(&error);
-            let report = Arc::clone(&status.report);
-            drop(status);
-            // A panic in the user's callback must not leave the process deaf to a halt.
-            let _ = catch_unwind(AssertUnwindSafe(|| error.inspect(|error| report(error))));
+            Status::set(&self.status, tier as usize, error);
         }
     }
 }

@@ -1,0 +1,75 @@
+//! Where the database is. Only this file sees the password.
+
+use crate::LoadError;
+use sqlx::{ConnectOptions, postgres::PgConnectOptions};
+use std::{
+    fmt,
+    path::{Path, PathBuf},
+};
+
+/// A database's URL, which prints without its password.
+#[derive(Clone)]
+pub struct Address {
+    options: PgConnectOptions,
+    name: PathBuf,
+}
+
+impl Address {
+    /// Reads a URL. What it leaves out comes from `PGPASSWORD` and its like, as for `psql`.
+    ///
+    /// # Errors
+    ///
+    /// It is not a PostgreSQL URL. The error repeats no part of it.
+    pub fn parse(url: &str) -> Result<Self, LoadError> {
+        let refuse = |message| {
+            let help = "write `postgres://user@host:5432/database`, and the password in PGPASSWORD; \
+                in a URL, write `@`, `/`, `?` and `#` as `%40`, `%2F`, `%3F` and `%23`";
+            LoadError::new(Path::new("the store's URL"), message, help)
+        };
+        let url = url.trim();
+        let rest = url.strip_prefix("postgres://").or_else(|| url.strip_prefix("postgresql://"));
+        let rest = rest.ok_or_else(|| refuse("it does not start with `postgres://`"))?;
+        // A password with a `/` in it would be read as a port and a database, and printed as those.
+        if rest.find(['/', '?', '#']).is_some_and(|end| rest[end..].contains('@')) {
+            return Err(refuse("it has an `@` after the host"));
+        }
+        let options: PgConnectOptions = url
+            .parse()
+            .map_err(|_| refuse("its host, its port or one of its parameters is not valid"))?;
+        let (user, host, port) = (options.get_username(), options.get_host(), options.get_port());
+        let name =
+            format!("postgres://{user}@{host}:{port}/{}", options.get_database().unwrap_or(user));
+        let application = options.get_application_name().unwrap_or("semantic-retry").to_owned();
+        let options = options.application_name(&application).disable_statement_logging();
+        // PgBouncer refuses this setting, and no float is read.
+        Ok(Self { options: options.extra_float_digits(None), name: name.into() })
+    }
+
+    /// What errors call the store.
+    pub fn name(&self) -> &Path {
+        &self.name
+    }
+
+    pub(super) fn options(&self) -> &PgConnectOptions {
+        &self.options
+    }
+
+    /// A failure of the database, or of the way to it.
+    pub(super) fn error(&self, error: &sqlx::Error) -> LoadError {
+        let code = error.as_database_error().and_then(|error| error.code());
+        let help = match code.as_deref() {
+            Some("28P01" | "28000") => {
+                "check the user, and the password in the URL or in PGPASSWORD"
+            }
+            Some("42501") => "grant this role what the manual's page on fleets lists",
+            _ => "check that the database is up, and that the URL is right",
+        };
+        LoadError::new(&self.name, error, help)
+    }
+}
+
+impl fmt::Debug for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.name.fmt(f)
+    }
+}

@@ -1,0 +1,181 @@
+//! One connection of a replica.
+//!
+//! Every 1.5 s it pings, which is no statement, to learn of a connection that has gone silent. Every
+//! third time it checks in instead: one statement that reports its state and asks for the latest
+//! revision, in case a notice was lost. So it is never more than 5 s behind.
+
+use super::holding::{Holding, Stamp};
+use crate::fleet::{
+    report,
+    sql::{self, CHANNEL, IS_LIVE, Text, nullable, unsigned, within},
+};
+use sqlx::{
+    Acquire, Connection, PgConnection, Row,
+    postgres::{PgListener, PgPoolOptions, PgRow},
+};
+use std::{convert::Infallible, io, time::Duration};
+use tokio::time::{Instant, timeout_at};
+
+const TICK: Duration = Duration::from_millis(1500);
+const TICKS_PER_CHECK_IN: u32 = 3;
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(2);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
+/// A store may have 8 MiB.
+const FETCH_TIMEOUT: Duration = Duration::from_secs(30);
+const LATEST: &str = "SELECT * FROM semantic_retry.revisions ORDER BY revision DESC LIMIT 1";
+
+pub struct Session {
+    listener: PgListener,
+    /// The report that the database has.
+    sent: Option<String>,
+}
+
+impl Session {
+    /// After a failure to connect, it first tries a plain connection. The pool that a listener needs
+    /// would make many attempts of its own, and hide why they failed.
+    pub async fn open(holding: &Holding, was_unreachable: bool) -> sqlx::Result<Self> {
+        let options = holding.address.options();
+        if was_unreachable {
+            within(CONNECT_TIMEOUT, async {
+                PgConnection::connect_with(options).await?.close().await
+            })
+            .await?;
+        }
+        let pool = PgPoolOptions::new().max_connections(1).connect_lazy_with(options.clone());
+        let mut listener = within(CONNECT_TIMEOUT, PgListener::connect_with(&pool)).await?;
+        listener.eager_reconnect(false);
+        Ok(Self { listener, sent: None })
+    }
+
+    /// Runs until the connection fails.
+    pub async fn follow(&mut self, holding: &mut Holding) -> sqlx::Result<Infallible> {
+        within(CONNECT_TIMEOUT, sql::create_schema(self.listener.acquire().await?)).await?;
+        // It listens before it reads, so that no edit falls in between. A standby refuses to.
+        unless_refused(within(ANSWER_TIMEOUT, self.listener.listen(CHANNEL)).await)?.ok();
+        self.fetch(holding).await?;
+        self.check_in(holding).await?;
+        unless_refused(self.tidy(holding).await)?.ok();
+
+        // Each replica starts at a random point of the cycle, so that they do not check in together.
+        let mut next_tick = Instant::now() + TICK.mul_f64(fastrand::f64());
+        let mut ticks = fastrand::u32(..TICKS_PER_CHECK_IN);
+        loop {
+            if let Ok(notice) = timeout_at(next_tick, self.listener.try_recv()).await {
+                let closed = || {
+                    io::Error::new(io::ErrorKind::ConnectionAborted, "the connection was closed")
+                };
+                notice?.ok_or_else(closed)?;
+                // One fetch answers all the notices that have come.
+                while self.listener.next_buffered().is_some() {}
+                self.fetch(holding).await?;
+                self.check_in(holding).await?;
+                continue;
+            }
+            next_tick = Instant::now() + TICK;
+            ticks = (ticks + 1) % TICKS_PER_CHECK_IN;
+            if ticks > 0 {
+                within(ANSWER_TIMEOUT, self.listener.acquire().await?.ping()).await?;
+            } else if self.check_in(holding).await? {
+                self.fetch(holding).await?;
+                self.check_in(holding).await?;
+            }
+        }
+    }
+
+    /// Applies the latest revision, if it is new. Any in between are left out: one of them could lift
+    /// a halt for a moment that the latest has again.
+    async fn fetch(&mut self, holding: &mut Holding) -> sqlx::Result<()> {
+        let query = format!(
+            "SELECT revision, made_at, CASE WHEN made_at <> {} THEN store END AS store FROM ({LATEST}) latest",
+            holding.read.made_at
+        );
+        let rows = self.rows(FETCH_TIMEOUT, query).await?;
+        let latest = rows.first().map(stamp).transpose()?.unwrap_or_default();
+        if holding.sees(latest)
+            && let Some(text) = rows[0].try_get("store")?
+        {
+            holding.apply(latest, text);
+        }
+        Ok(())
+    }
+
+    /// Reports the replica's state, and tells whether there may be a revision to fetch.
+    async fn check_in(&mut self, holding: &mut Holding) -> sqlx::Result<bool> {
+        let report = Some(report::of(&holding.registry));
+        let fault = holding.fault().and_then(|it| it.messages().into_iter().next());
+        let Holding { id, held, read, .. } = holding;
+        // A lost check-in is soon made again, so it need not wait for the disk.
+        let statement = format!(
+            "WITH saved AS (
+                INSERT INTO semantic_retry.replicas AS old
+                    (id, name, environment, build, revision, held_made_at, read_made_at, fault, report, seen_at)
+                VALUES ('{id:016x}', {}, {}, {}, {}, {}, {}, {}, ({})::jsonb, now())
+                ON CONFLICT (id) DO UPDATE SET
+                    revision = excluded.revision, held_made_at = excluded.held_made_at,
+                    read_made_at = excluded.read_made_at, fault = excluded.fault,
+                    report = coalesce(excluded.report, old.report), seen_at = excluded.seen_at
+                RETURNING report IS NOT NULL AS has_report, set_config('synchronous_commit', 'off', true)
+            )
+            SELECT has_report, coalesce(revision, 0) AS revision, coalesce(made_at, 0) AS made_at
+            FROM saved LEFT JOIN ({LATEST}) latest ON true",
+            Text(&holding.name),
+            Text(&holding.environment),
+            Text(env!("CARGO_PKG_VERSION")),
+            held.revision,
+            held.made_at,
+            read.made_at,
+            nullable(fault.as_deref().map(report::short).as_deref()),
+            nullable(report.as_deref().filter(|_| report != self.sent)),
+        );
+        // A replica that may not write must still obey halts.
+        let rows = unless_refused(self.rows(ANSWER_TIMEOUT, statement).await)?;
+        let mut has_news = true;
+        if let Some(row) = rows.iter().flatten().next() {
+            self.sent = if row.try_get("has_report")? { report } else { None };
+            has_news = holding.sees(stamp(row)?);
+        }
+        holding.make_contact(rows.as_ref().err());
+        Ok(has_news)
+    }
+
+    /// Removes the rows of replicas that died, and counts the others. Each that connects does this, so
+    /// the dead are never more than those of the last ten minutes before that.
+    async fn tidy(&mut self, holding: &mut Holding) -> sqlx::Result<()> {
+        let statement = format!(
+            "WITH dead AS (
+                DELETE FROM semantic_retry.replicas WHERE id IN (
+                    SELECT id FROM semantic_retry.replicas
+                    WHERE NOT {IS_LIVE} AND seen_at < now() - interval '10 min' FOR UPDATE SKIP LOCKED
+                )
+            )
+            SELECT count(*) AS size FROM semantic_retry.replicas WHERE {IS_LIVE}"
+        );
+        for row in self.rows(CONNECT_TIMEOUT, statement).await? {
+            holding.fleet_size = unsigned(&row, "size")?;
+        }
+        Ok(())
+    }
+
+    /// Takes the replica off the list, so that `--wait` does not wait for it.
+    pub async fn leave(mut self, holding: &Holding) {
+        let statement =
+            format!("DELETE FROM semantic_retry.replicas WHERE id = '{:016x}'", holding.id);
+        let _ = self.rows(Duration::from_secs(1), statement).await;
+    }
+
+    async fn rows(&mut self, limit: Duration, statements: String) -> sqlx::Result<Vec<PgRow>> {
+        within(limit, async { sql::rows(self.listener.acquire().await?, statements).await }).await
+    }
+}
+
+fn stamp(row: &PgRow) -> sqlx::Result<Stamp> {
+    Ok(Stamp { revision: unsigned(row, "revision")?, made_at: unsigned(row, "made_at")? })
+}
+
+/// Fails if the connection has. A statement that the server only refused is the inner error.
+fn unless_refused<T>(outcome: sqlx::Result<T>) -> sqlx::Result<sqlx::Result<T>> {
+    match outcome {
+        Err(error) if error.as_database_error().is_none() => Err(error),
+        outcome => Ok(outcome),
+    }
+}

@@ -1,0 +1,79 @@
+//! Sending statements.
+//!
+//! They go as plain text, in one round trip each. Bound parameters need a prepared statement, which
+//! PgBouncer loses between two transactions.
+
+use sqlx::{AssertSqlSafe, Executor, PgConnection, Row, postgres::PgRow};
+use std::{fmt, io, time::Duration};
+use tokio::runtime::{Builder, Runtime};
+
+/// The channel of the notice that each edit sends.
+pub const CHANNEL: &str = "semantic_retry";
+/// The version that `schema.sql` creates.
+pub const VERSION: i32 = 1;
+
+/// A replica checks in every 4.5 s, so it is live until it has missed three. After a restart of the
+/// server, each is given that time to come back.
+pub const IS_LIVE: &str = "greatest(seen_at, pg_postmaster_start_time()) > now() - interval '15 s'";
+
+/// Any text, as an SQL expression. It goes in hex, so no character of it can end the literal.
+pub struct Text<'a>(pub &'a str);
+
+impl fmt::Display for Text<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("convert_from(decode('")?;
+        self.0.bytes().try_for_each(|byte| write!(f, "{byte:02x}"))?;
+        f.write_str("', 'hex'), 'UTF8')")
+    }
+}
+
+/// [`Text`], or `NULL`.
+pub fn nullable(text: Option<&str>) -> String {
+    text.map_or_else(|| "NULL".into(), |text| Text(text).to_string())
+}
+
+pub fn runtime() -> sqlx::Result<Runtime> {
+    Ok(Builder::new_current_thread().enable_all().build()?)
+}
+
+/// A connection that has gone silent never fails by itself.
+pub async fn within<T>(
+    limit: Duration,
+    work: impl Future<Output = sqlx::Result<T>>,
+) -> sqlx::Result<T> {
+    let silent = || io::Error::new(io::ErrorKind::TimedOut, format!("no answer in {limit:?}"));
+    tokio::time::timeout(limit, work).await.unwrap_or_else(|_| Err(silent().into()))
+}
+
+/// Runs `statements`, in which all text that is not ours must be a [`Text`].
+pub async fn rows(connection: &mut PgConnection, statements: String) -> sqlx::Result<Vec<PgRow>> {
+    connection.fetch_all(sqlx::raw_sql(AssertSqlSafe(statements))).await
+}
+
+/// A `bigint` that is never negative.
+pub fn unsigned(row: &PgRow, column: &str) -> sqlx::Result<u64> {
+    Ok(row.try_get::<i64, _>(column)?.try_into().unwrap_or(0))
+}
+
+/// Creates the tables if this is the first use. Only then does it need the right to.
+pub async fn create_schema(connection: &mut PgConnection) -> sqlx::Result<()> {
+    const TABLES: &str = "SELECT 1 FROM pg_catalog.pg_tables WHERE schemaname = 'semantic_retry'";
+    if rows(connection, TABLES.into()).await?.is_empty() {
+        // The lock lets only the first of many that start together do it.
+        let statements = format!(
+            "SET LOCAL transaction_isolation = 'read committed';
+            SELECT pg_advisory_xact_lock(hashtext('semantic_retry'));
+            DO $$ BEGIN
+                IF NOT EXISTS (SELECT 1 FROM pg_catalog.pg_namespace WHERE nspname = 'semantic_retry') THEN
+                    CREATE SCHEMA semantic_retry;
+                END IF;
+                IF NOT EXISTS ({TABLES}) THEN
+                    {}
+                END IF;
+            END $$",
+            include_str!("schema.sql")
+        );
+        rows(connection, statements).await?;
+    }
+    Ok(())
+}
