@@ -24,6 +24,7 @@
 //! | retry a closure, or wait in a loop of your own | [`Schedule`], [`Backoff`] |
 //! | say which errors are worth retrying | [`Classify`](macro@Classify), [`Permanent`] |
 //! | let rules decide, and change them at run time | [`Operation`], [`Registry`] |
+//! | change the rules of many replicas at once | [a fleet](manual::fleet) |
 //! | retry HTTP, gRPC or PostgreSQL calls | the modules `reqwest`, `tower`, `tonic` and `sqlx`, each behind its feature |
 //! | retry the calls of another client | [`adapter`] |
 //! | limit load, or cut latency | [`Budget`], [`Hedge`], [`Singleflight`] |

@@ -10,13 +10,13 @@ use std::{io, time::Duration};
 static SHARED: Policy = retry_policy!(immediate().max_retries(1));
 
 #[retry(policy = "periodic(1s).max_retries(2)", rerun, rule = "payments")]
-fn charge() -> Result<(), ()> {
+fn bill() -> Result<(), ()> {
     Err(())
 }
 
 #[expect(dead_code, reason = "a site is listed before it has run")]
 #[retry(policy = SHARED)]
-fn checkout<T>(_: T) {}
+fn settle_up<T>(_: T) {}
 
 fn site(registry: &Registry, name: &str) -> RetrySite {
     let mut sites = registry.sites().into_iter().filter(|it| it.name.starts_with(name));
@@ -35,17 +35,17 @@ fn fail(uri: &str) {
 #[test]
 fn the_macros_sites_are_listed_at_once_and_the_others_when_they_fail() {
     let registry = Registry::new();
-    assert_eq!(counts(&site(&registry, "checkout (")), (SiteKind::Override, Some("SHARED"), 0, 0));
-    let written = site(&registry, "charge (");
+    assert_eq!(counts(&site(&registry, "settle_up (")), (SiteKind::Override, Some("SHARED"), 0, 0));
+    let written = site(&registry, "bill (");
     assert_eq!(counts(&written), (SiteKind::Rerun, Some("periodic(1s).max_retries(2)"), 0, 0));
     assert_eq!(
         (written.function.as_deref(), written.rule.as_deref()),
-        (Some("charge"), Some("payments"))
+        (Some("bill"), Some("payments"))
     );
 
     registry.set(retry_policy!(named("payments", immediate().max_retries(4)))).unwrap();
     registry.enter(|| {
-        let _ = charge();
+        let _ = bill();
         let expression = (line!(), rerun!(policy = SHARED, Err::<(), _>(()))).0;
         let schedule = (line!(), SHARED.retry(|| Err::<(), _>(()))).0;
         fail("https://user:hunter2@shop/secret?key=hunter2");
@@ -56,10 +56,10 @@ fn the_macros_sites_are_listed_at_once_and_the_others_when_they_fail() {
         assert_eq!(counts(&at(schedule)), (SiteKind::Schedule, shared, 1, 1));
     });
     let tuned = Some("immediate().max_retries(4)");
-    assert_eq!(counts(&site(&registry, "charge (")), (SiteKind::Rerun, tuned, 4, 1));
+    assert_eq!(counts(&site(&registry, "bill (")), (SiteKind::Rerun, tuned, 4, 1));
     assert_eq!(counts(&site(&registry, "GET shop")), (SiteKind::Managed, tuned, 4, 1));
     assert!(!format!("{:?}", registry.sites()).contains("hunter2"));
-    assert_eq!(site(&Registry::new(), "charge (").retries, 0);
+    assert_eq!(site(&Registry::new(), "bill (").retries, 0);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 
 use http::{Request, Response};
 use metrics::{
-    Counter, CounterFn, Gauge, Histogram, HistogramFn, Key, KeyName, Metadata, Recorder,
+    Counter, CounterFn, Gauge, GaugeFn, Histogram, HistogramFn, Key, KeyName, Metadata, Recorder,
     SharedString, Unit,
 };
 use semantic_retry::{
@@ -70,6 +70,20 @@ impl CounterFn for Series {
     }
 }
 
+impl GaugeFn for Series {
+    fn set(&self, value: f64) {
+        self.record(value);
+    }
+
+    fn increment(&self, _: f64) {
+        unreachable!("gauges are only set");
+    }
+
+    fn decrement(&self, _: f64) {
+        unreachable!("gauges are only set");
+    }
+}
+
 impl HistogramFn for Series {
     fn record(&self, value: f64) {
         self.0.0.push(format!("{} is {value}", self.1));
@@ -85,8 +99,8 @@ impl Recorder for Lines {
         Counter::from_arc(self.series(key))
     }
 
-    fn register_gauge(&self, _: &Key, _: &Metadata<'_>) -> Gauge {
-        Gauge::noop()
+    fn register_gauge(&self, key: &Key, _: &Metadata<'_>) -> Gauge {
+        Gauge::from_arc(self.series(key))
     }
 
     fn register_histogram(&self, key: &Key, _: &Metadata<'_>) -> Histogram {
