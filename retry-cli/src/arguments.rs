@@ -60,7 +60,7 @@ pub struct EditOptions {
     #[arg(long, global = true, value_name = "DURATION", value_parser = fleet::duration)]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "30s")]
     pub wait: Option<Duration>,
-    /// Halt a function whose name looks misspelt, or export over another store
+    /// Make an edit that was refused as a likely mistake
     #[arg(long, global = true)]
     pub force: bool,
 }

@@ -99,6 +99,12 @@ impl Location {
             return Err(fault.clone().into());
         }
         warn_of_faults(&store);
+        if self.manifest.is_none() && rules.replicas_rules.iter().any(|it| rules.find(it).is_none())
+        {
+            output::note(
+                "replicas know rules that are not in the store; `--manifest` shows those of their manifest",
+            );
+        }
         if store.is_blank && store.path.exists() {
             output::warning(
                 "the store is empty, so a running service keeps its last rules and halts",
@@ -136,8 +142,8 @@ impl Location {
         let drops_faulty =
             edit == Edit::ResumeAll && store.file.has_faulty_halts(&rules.environment);
         // A service keeps the halts of a store that was emptied or removed, until it is written.
-        // So does a replica of a database that was restored from a backup.
-        let may_be_held = store.file.is_blank || self.fleet.is_some() && edit == Edit::ResumeAll;
+        // So does a replica of a database that was restored, which takes `--force` to edit.
+        let may_be_held = store.file.is_blank || self.fleet.is_some() && self.edits.force;
         if rules.store != before || may_be_held || drops_faulty {
             store.file.environments.insert(rules.environment.clone(), rules.store.clone());
             match store.file.faults.is_empty() {

@@ -10,6 +10,7 @@ mod format;
 mod golem;
 mod help;
 mod milliseconds;
+mod misuse;
 mod output;
 mod reach;
 mod store;
@@ -20,7 +21,10 @@ use clap::Parser;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    let Arguments { location, format, command } = Arguments::parse();
+    let Arguments { location, format, command } = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) => return misuse::report(&error),
+    };
     match commands::run(command, location, format).and_then(|report| report.print(format)) {
         Ok(exit) => ExitCode::from(exit as u8),
         Err(failure) => {

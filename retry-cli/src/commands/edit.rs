@@ -48,6 +48,7 @@ fn put(
         if rules.find(wanted).is_none() {
             location.warn_of_rule_name(&rules.environment, wanted);
         }
+        location.warn_of_rule_for_function(&rules.environment, &rule);
         let mut warn = |predicate| location.warn_of_functions(&rules.environment, predicate);
         warn(rule.applicability());
         rule.strategy().visit_filters(&mut warn);

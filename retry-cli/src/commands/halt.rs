@@ -5,7 +5,7 @@ use crate::{
     document,
     failure::{CommandError, CommandResult, Exit},
     files::{Edit, LoadedRules},
-    output::{GREEN, Printout, RED, name, paint, warning},
+    output::{GREEN, Printout, RED, name, paint, plain, warning},
     reach,
 };
 use semantic_retry_core::{
@@ -29,8 +29,21 @@ pub fn halt(
         failure
     })?;
     let mut lines = banner(&rules);
-    lines.push("First attempts still go. To undo: retry-policy resume".into());
+    // In full, since a bare `resume` would lift other halts too, or those of another environment.
+    let mut undo = format!("retry-policy resume -e {}", for_shell(&rules.environment));
+    if let [_, .., added] = &rules.store.halts[..] {
+        undo += &format!(" --when {}", for_shell(&added.when.to_string()));
+    }
+    lines.push(format!("First attempts still go. To undo: {undo}"));
     Ok(Printout::new(lines, data(&rules)))
+}
+
+fn for_shell(word: &str) -> String {
+    if name(word) == word {
+        word.into()
+    } else {
+        format!("'{}'", plain(word).replace('\'', r"'\''"))
+    }
 }
 
 fn add(

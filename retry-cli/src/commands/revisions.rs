@@ -7,7 +7,10 @@ use crate::{
     output::{self, GREEN, Printout, paint, plain},
     store::{self, Store},
 };
-use semantic_retry_core::{fleet::Revision, manifest::is_url};
+use semantic_retry_core::{
+    fleet::Revision,
+    manifest::{Reader, is_url},
+};
 use serde_json::{Value as Json, json};
 use std::path::Path;
 
@@ -45,12 +48,12 @@ pub fn rollback(location: &Location, number: u64) -> CommandResult<Printout> {
             return Err(Exit::Lookup.because(format_args!("there is no revision {number}"), help));
         }
     };
-    replace(fleet, &text, format!("{} to revision {number}", paint(GREEN, "Rolled back")))
+    replace(location, fleet, &text, format!("{} to revision {number}", paint(GREEN, "Rolled back")))
 }
 
 pub fn import(location: &Location, file: &Path) -> CommandResult<Printout> {
     let fleet = location.require_fleet("import")?;
-    let (store, text) = store::read(refuse_url(file)?)?;
+    let (store, text) = store::read(as_file(file)?)?;
     if let Some(fault) = store.faults.keys().find_map(|name| store.fault(name)) {
         return Err(fault.clone().into());
     }
@@ -60,12 +63,23 @@ pub fn import(location: &Location, file: &Path) -> CommandResult<Printout> {
             Exit::Invalid.because(format_args!("{} is missing or empty", file.display()), help)
         );
     }
-    replace(fleet, &text, format!("{} {}", paint(GREEN, "Imported"), file.display()))
+    for (environment, stored) in &store.environments {
+        stored.halts.iter().for_each(|halt| location.warn_of_halt(environment, &halt.when));
+    }
+    replace(location, fleet, &text, format!("{} {}", paint(GREEN, "Imported"), file.display()))
 }
 
-fn replace(fleet: &Fleet, text: &str, headline: String) -> CommandResult<Printout> {
+fn replace(
+    location: &Location,
+    fleet: &Fleet,
+    text: &str,
+    headline: String,
+) -> CommandResult<Printout> {
     let before = fleet.lock()?;
-    if before != text {
+    if !fleet.force {
+        refuse_to_lift_other_halts(location, fleet, &before, text)?;
+    }
+    if before != text || fleet.force {
         fleet.save(&before, text)?;
     }
     let change = fleet.summary();
@@ -73,9 +87,31 @@ fn replace(fleet: &Fleet, text: &str, headline: String) -> CommandResult<Printou
     Ok(Printout::new(lines.collect(), json!({ "change": change })))
 }
 
+/// These commands replace every environment, which someone who has named one may not expect.
+fn refuse_to_lift_other_halts(
+    location: &Location,
+    fleet: &Fleet,
+    before: &str,
+    after: &str,
+) -> CommandResult<()> {
+    let Some(meant) = &location.environment else { return Ok(()) };
+    let [before, after] =
+        [before, after].map(|it| Reader::salvage(fleet.name(), Some(it)).unwrap_or_default());
+    for (environment, stored) in before.environments.iter().filter(|(it, _)| *it != meant) {
+        let kept = after.environments.get(environment).map_or(&[][..], |it| &it.halts);
+        if stored.halts.iter().any(|halt| !halt.has_lapsed() && !kept.contains(halt)) {
+            return Err(Exit::Invalid.because(
+                format_args!("this would also lift a halt in {}", output::name(environment)),
+                "it replaces the store of every environment; if that is meant, add `--force`",
+            ));
+        }
+    }
+    Ok(())
+}
+
 pub fn export(location: &Location, file: &Path) -> CommandResult<Printout> {
     let (revision, text) = location.require_fleet("export")?.latest()?;
-    let target = Store::lock_file(refuse_url(file)?, location.manifest.as_deref())?;
+    let target = Store::lock_file(as_file(file)?, location.manifest.as_deref())?;
     if !target.file.is_blank && target.text != text && !location.edits.force {
         let help = "give another path, or add `--force` to replace it";
         return Err(
@@ -88,10 +124,10 @@ pub fn export(location: &Location, file: &Path) -> CommandResult<Printout> {
     Ok(Printout::new(vec![line], json!({ "revision": number })))
 }
 
-fn refuse_url(file: &Path) -> CommandResult<&Path> {
-    match is_url(file) {
+fn as_file(file: &Path) -> CommandResult<&Path> {
+    match is_url(file) || file == Path::new("-") {
         true => Err(Exit::Usage
-            .because("a URL stands in place of the file", "give the database as `--store`")),
+            .because("this takes the path of a file", "the database is given as `--store`")),
         false => Ok(file),
     }
 }

@@ -21,7 +21,7 @@ use std::{
     cell::{OnceCell, RefCell},
     collections::BTreeMap,
     path::Path,
-    time::Duration,
+    time::{Duration, UNIX_EPOCH},
 };
 
 /// The text of a database that has had no edit.
@@ -33,6 +33,7 @@ pub struct Fleet {
     address: Address,
     author: String,
     reason: String,
+    pub force: bool,
     database: OnceCell<Database>,
     known: OnceCell<BTreeMap<String, KnownNames>>,
     /// The latest revision when the edit began, and then the one that it added.
@@ -101,7 +102,7 @@ impl Fleet {
         let author = options.author.clone().or_else(|| whoami::username().ok()).unwrap_or_default();
         let (reason, (database, known, edit)) =
             (options.reason.clone().unwrap_or_default(), Default::default());
-        Self { address, author, reason, database, known, edit }
+        Self { address, author, reason, force: options.force, database, known, edit }
     }
 
     pub fn name(&self) -> &Path {
@@ -140,8 +141,21 @@ impl Fleet {
         let database = self.database()?;
         // First, since a query that fails would end the edit's transaction.
         self.known();
+        let replicas = database.replicas().unwrap_or_default();
         database.lock().map_err(failed)?;
         let (revision, text) = self.latest()?;
+        // A replica reads only what is committed, so one that is ahead has seen what is now lost.
+        let made_at = revision.as_ref().map_or(UNIX_EPOCH, |it| it.made_at);
+        let ahead = replicas.iter().filter(|it| it.is_live && it.read_made_at > made_at).count();
+        if ahead > 0 && !self.force {
+            return Err(Exit::Invalid.because(
+                format_args!(
+                    "the database has lost edits, as after a restore, which {} still hold",
+                    output::counted(ahead, "replica")
+                ),
+                "the next edit takes those back in every environment, halts included; add `--force`, and then make them again",
+            ));
+        }
         self.edit.replace(Some(Edit { revision, is_added: false }));
         Ok(text)
     }

@@ -7,7 +7,7 @@ use crate::{
     reach::exact_values,
 };
 use semantic_retry_core::{
-    Predicate, Prop, Properties, Value,
+    NamedPolicy, Predicate, Prop, Properties, Value,
     fleet::KnownNames,
     model::{Builtin, Check, PredicateNode, Test},
     syntax::nearest,
@@ -41,16 +41,42 @@ impl Location {
 
     /// Refuses a halt whose function is all but that of a live replica, since it would stop nothing.
     pub fn check_halted_functions(&self, environment: &str, when: &Predicate) -> CommandResult<()> {
-        if self.fleet.is_some() && self.known_names(environment).is_none() {
-            warning(format_args!("no live replica follows the environment {}", name(environment)));
-        }
         let strangers = self.strangers(environment, when);
         if let Some(slip) = strangers.iter().find(|it| it.meant.is_some() && !self.edits.force) {
             let help = format!("{} If not, add `--force`", slip.help());
             return Err(Exit::Invalid.because(format_args!("--when: {}", slip.message()), help));
         }
-        self.warn_of_functions(environment, when);
+        self.warn_of_halt(environment, when);
         Ok(())
+    }
+
+    pub fn warn_of_halt(&self, environment: &str, when: &Predicate) {
+        if self.fleet.is_some() && self.known_names(environment).is_none() {
+            warning(format_args!("no live replica follows the environment {}", name(environment)));
+        }
+        self.warn_of_functions(environment, when);
+    }
+
+    /// A rule's predicate chooses among managed operations, so naming a `rerun` function does nothing.
+    pub fn warn_of_rule_for_function(&self, environment: &str, rule: &NamedPolicy) {
+        let Some(known) =
+            self.known_names(environment).filter(|it| !it.rules.contains(rule.name()))
+        else {
+            return;
+        };
+        // A remote function is `package.Service/Method`.
+        let is_local = |it: &&str| known.functions.contains(*it) && !it.contains('/');
+        rule.applicability().visit_tests(false, &mut |node, _| {
+            if let PredicateNode::Test(test) = node
+                && test.prop.builtin() == Some(Builtin::Function)
+                && let Some(function) = exact_values(&test.check).iter().filter_map(Value::as_text).find(is_local)
+            {
+                warning(format_args!(
+                    "if {} is a `rerun` function, it follows only the rule that its `rule = \"…\"` names\nhelp: a halt does stop it",
+                    name(function)
+                ));
+            }
+        });
     }
 
     pub fn warn_of_functions(&self, environment: &str, predicate: &Predicate) {

@@ -1,7 +1,7 @@
 //! Whether a replica has a revision.
 
 use crate::output::{self, GREEN, RED, YELLOW, paint};
-use semantic_retry_core::fleet::{ReplicaState, Revision};
+use semantic_retry_core::fleet::{LIVE_FOR, ReplicaState, Revision};
 use serde_json::{Value as Json, json};
 use std::time::UNIX_EPOCH;
 
@@ -23,7 +23,8 @@ impl Standing {
         match replica.fault {
             _ if !replica.is_live => Self::Silent,
             Some(_) if has_read_it => Self::Stuck,
-            None if replica.held_made_at >= made_at => Self::Current,
+            // Just after a restart of the database, it counts as live without having been heard from.
+            None if replica.held_made_at >= made_at && replica.silence < LIVE_FOR => Self::Current,
             _ => Self::Behind,
         }
     }

@@ -42,7 +42,12 @@ fn halt_changes(before: &Environment, after: &Environment) -> impl Iterator<Item
     let (before, after) = (in_force(&before.halts), in_force(&after.halts));
     let still_halted: BTreeSet<_> = after.iter().map(|(when, _)| when).collect();
     let scope = |when: &str| if when == "true" { "all".into() } else { format!("where {when}") };
-    let added = after.difference(&before).map(|(when, _)| format!("halt {}", scope(when)));
+    let added = after.difference(&before).map(|(when, until)| match until {
+        Some(until) => {
+            format!("halt {} until {}", scope(when), humantime::format_rfc3339_seconds(*until))
+        }
+        None => format!("halt {}", scope(when)),
+    });
     let lifted = before.iter().filter(|(when, _)| !still_halted.contains(when));
     Vec::from_iter(added.chain(lifted.map(|(when, _)| format!("resume {}", scope(when)))))
         .into_iter()
@@ -56,6 +61,12 @@ fn rule_changes<'a>(
         |rule| {
             Some(match (before.rules.get(rule), after.rules.get(rule)) {
                 (before, after) if before == after => return None,
+                (Some(Some(before)), Some(Some(after)))
+                    if before.strategy() == after.strategy() =>
+                {
+                    let (priority, predicate) = (after.priority(), after.applicability());
+                    format!("set {} to priority {priority}, when {predicate}", name(rule))
+                }
                 (_, Some(Some(after))) => format!("set {} to {}", name(rule), after.strategy()),
                 (_, Some(None)) => format!("hide {}", name(rule)),
                 (_, None) => format!("drop {} from the store", name(rule)),

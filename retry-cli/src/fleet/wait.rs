@@ -11,6 +11,7 @@ use semantic_retry_core::{
 };
 use serde_json::{Value as Json, json};
 use std::{
+    collections::BTreeSet,
     thread,
     time::{Duration, Instant},
 };
@@ -51,6 +52,9 @@ pub fn for_replicas(
             format!("{}: {behind} of {live} behind, after {took:.0?}.", paint(RED, "NOT CONFIRMED"))
         }
     });
+    if others.len() > behind {
+        printout.lines.push("A silent replica that is still running may not have it.".into());
+    }
     if !others.is_empty() {
         printout.lines.extend(standing::table(&others));
     }
@@ -68,11 +72,21 @@ fn poll(
     environment: Option<&str>,
     limit: Duration,
 ) -> Result<Vec<(Standing, ReplicaState)>, LoadError> {
-    let (start, mut has_said) = (Instant::now(), false);
+    let (start, mut has_said, mut awaited) = (Instant::now(), false, BTreeSet::new());
     loop {
         let replicas = database.replicas()?.into_iter();
         let meant = replicas.filter(|it| environment.is_none_or(|only| it.environment == only));
-        let replicas: Vec<_> = meant.map(|it| (Standing::of(&it, revision), it)).collect();
+        let judge = |mut replica: ReplicaState| match Standing::of(&replica, revision) {
+            // It may be dead, or cut off and still retrying.
+            Standing::Silent if awaited.contains(&replica.name) => {
+                replica.fault = Some("it fell silent before it had the edit".into());
+                (Standing::Stuck, replica)
+            }
+            standing => (standing, replica),
+        };
+        let replicas: Vec<_> = meant.map(judge).collect();
+        let lacks_it = |(it, _): &&(Standing, _)| *it <= Standing::Behind;
+        awaited = replicas.iter().filter(lacks_it).map(|(_, it)| it.name.clone()).collect();
         let behind = replicas.iter().filter(|(it, _)| *it == Standing::Behind).count();
         if behind == 0 || start.elapsed() >= limit {
             return Ok(replicas);

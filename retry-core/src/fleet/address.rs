@@ -7,6 +7,26 @@ use std::{
     path::{Path, PathBuf},
 };
 
+/// What errors call a URL that cannot be read, since any part of it may be the password.
+const THE_URL: &str = "the store's URL";
+const IS_IT_UP: &str = "check that the database is up, and that the URL is right";
+/// What sqlx reads. It would log any other with its value, and go on: after a slip in `sslmode`,
+/// without checking the server.
+const PARAMETERS: [&str; 12] = [
+    "sslmode",
+    "sslrootcert",
+    "sslcert",
+    "sslkey",
+    "host",
+    "hostaddr",
+    "port",
+    "dbname",
+    "user",
+    "password",
+    "application_name",
+    "options",
+];
+
 /// A database's URL, which prints without its password.
 #[derive(Clone)]
 pub struct Address {
@@ -24,7 +44,7 @@ impl Address {
         let refuse = |message| {
             let help = "write `postgres://user@host:5432/database`, and the password in PGPASSWORD; \
                 in a URL, write `@`, `/`, `?` and `#` as `%40`, `%2F`, `%3F` and `%23`";
-            LoadError::new(Path::new("the store's URL"), message, help)
+            LoadError::new(Path::new(THE_URL), message, help)
         };
         let url = url.trim();
         let rest = url.strip_prefix("postgres://").or_else(|| url.strip_prefix("postgresql://"));
@@ -32,6 +52,16 @@ impl Address {
         // A password with a `/` in it would be read as a port and a database, and printed as those.
         if rest.find(['/', '?', '#']).is_some_and(|end| rest[end..].contains('@')) {
             return Err(refuse("it has an `@` after the host"));
+        }
+        let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
+        if place.split_once('/').is_some_and(|(_, database)| database.contains(['=', '&'])) {
+            return Err(refuse("it has parameters with no `?` before them"));
+        }
+        let is_known =
+            |pair: &str| pair.split('=').next().is_some_and(|it| PARAMETERS.contains(&it));
+        if !query.split_terminator('&').all(is_known) {
+            let help = format!("use only {}", PARAMETERS.join(", "));
+            return Err(LoadError::new(Path::new(THE_URL), "it has an unknown parameter", help));
         }
         let options: PgConnectOptions = url
             .parse()
@@ -56,15 +86,20 @@ impl Address {
 
     /// A failure of the database, or of the way to it.
     pub(super) fn error(&self, error: &sqlx::Error) -> LoadError {
-        let code = error.as_database_error().and_then(|error| error.code());
-        let help = match code.as_deref() {
+        let Some(refusal) = error.as_database_error() else {
+            return LoadError::new(&self.name, error, IS_IT_UP);
+        };
+        let help = match refusal.code().as_deref() {
             Some("28P01" | "28000") => {
                 "check the user, and the password in the URL or in PGPASSWORD"
             }
-            Some("42501") => "grant this role what the manual's page on fleets lists",
-            _ => "check that the database is up, and that the URL is right",
+            Some("42501") => {
+                "run `retry-policy history` as a role that may create the schema, and grant this role what the manual's page on fleets lists"
+            }
+            Some("55P03") => "another session holds a lock on the store's tables: see `pg_locks`",
+            _ => IS_IT_UP,
         };
-        LoadError::new(&self.name, error, help)
+        LoadError::new(&self.name, refusal.message(), help)
     }
 }
 

@@ -4,7 +4,7 @@ use super::{
     Address,
     sql::{self, CHANNEL, Text, VERSION, unsigned},
 };
-use crate::LoadError;
+use crate::{LoadError, rules::Stamp};
 use sqlx::{Connection, PgConnection, Row, postgres::PgRow};
 use std::{
     cell::RefCell,
@@ -88,6 +88,12 @@ impl Database {
     /// The revision of this number and its text, if history still has it.
     pub fn revision(&self, number: u64) -> Result<Option<(Revision, String)>, LoadError> {
         self.with_text(&format!("WHERE revision = {number}"))
+    }
+
+    /// [`latest`](Self::latest), as a registry takes it.
+    pub(super) fn latest_stamped(&self) -> Result<Option<(Stamp, String)>, LoadError> {
+        let query = "SELECT * FROM semantic_retry.revisions ORDER BY revision DESC LIMIT 1";
+        Ok(self.read(query.into(), |row| Ok((sql::stamp(row)?, row.try_get("store")?)))?.pop())
     }
 
     fn with_text(&self, choice: &str) -> Result<Option<(Revision, String)>, LoadError> {

@@ -12,6 +12,7 @@ mod status;
 
 pub use address::Address;
 pub use database::{Database, Note, Revision};
+pub use sql::LIVE_FOR;
 pub use status::{KnownNames, ReplicaState, SiteTotals};
 
 use crate::{
@@ -37,7 +38,7 @@ impl Source {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn store_url(mut self, url: impl AsRef<str>) -> Self {
-        self.remote = Some(Arc::new(Address::parse(url.as_ref())));
+        self.remote = Some(Arc::new(PostgresStore { address: Address::parse(url.as_ref()) }));
         self
     }
 
@@ -48,20 +49,23 @@ impl Source {
     }
 }
 
-/// A bad URL is reported by the load or the watch, like a bad path.
-impl RemoteStore for Result<Address, LoadError> {
+#[derive(Debug)]
+struct PostgresStore {
+    /// A bad URL is reported by the load or the watch, like a bad path.
+    address: Result<Address, LoadError>,
+}
+
+impl RemoteStore for PostgresStore {
     fn read(&self, registry: &Registry, source: &Source) -> Result<(), LoadError> {
-        let address = self.as_ref().map_err(Clone::clone)?;
+        let address = self.address.as_ref().map_err(Clone::clone)?;
         // On another thread, since the caller's may be running an async runtime.
-        let latest =
-            thread::scope(|threads| threads.spawn(|| Database::connect(address)?.latest()).join());
+        let latest = thread::scope(|threads| {
+            threads.spawn(|| Database::connect(address)?.latest_stamped()).join()
+        });
         match latest.unwrap_or_else(|panic| std::panic::resume_unwind(panic))? {
-            Some((revision, text)) => registry.apply_from(
-                address.name(),
-                Some(revision.number),
-                &source.environment,
-                &text,
-            ),
+            Some((stamp, text)) => {
+                registry.apply_revision(address.name(), stamp, &source.environment, &text)
+            }
             None => Ok(()),
         }
     }
@@ -72,6 +76,6 @@ impl RemoteStore for Result<Address, LoadError> {
         source: &Source,
         report: Reporter,
     ) -> Result<Box<dyn Send + Sync>, LoadError> {
-        Ok(Box::new(replica::start(self.clone()?, registry, source, report)?))
+        Ok(Box::new(replica::start(self.address.clone()?, registry, source, report)?))
     }
 }

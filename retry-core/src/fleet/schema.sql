@@ -1,4 +1,4 @@
--- Version 1. Later versions keep these tables and columns, so that old replicas still obey halts.
+-- Version 1. Later versions keep all of this, so that old replicas still obey halts.
 
 CREATE TABLE semantic_retry.version (version integer NOT NULL);
 INSERT INTO semantic_retry.version VALUES (1);
@@ -27,3 +27,25 @@ CREATE TABLE semantic_retry.replicas (
     report jsonb,
     seen_at timestamptz NOT NULL
 ) WITH (fillfactor = 50);
+
+-- Saves a replica's row, and returns the latest revision. A `report` that is NULL stays as it was.
+-- As a function, it is one statement that never waits long for a lock. It has the caller's rights.
+CREATE FUNCTION semantic_retry.check_in(
+    id text, name text, environment text, build text,
+    revision bigint, held_made_at bigint, read_made_at bigint, fault text, report jsonb
+) RETURNS TABLE (has_report boolean, revision bigint, made_at bigint)
+LANGUAGE sql SET lock_timeout = '1s' AS $body$
+    WITH saved AS (
+        INSERT INTO semantic_retry.replicas AS kept VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, now())
+        ON CONFLICT (id) DO UPDATE SET
+            revision = excluded.revision, held_made_at = excluded.held_made_at,
+            read_made_at = excluded.read_made_at, fault = excluded.fault,
+            report = coalesce(excluded.report, kept.report), seen_at = excluded.seen_at
+        RETURNING kept.report IS NOT NULL AS has_report
+    ), latest AS (
+        SELECT made.revision, made.made_at FROM semantic_retry.revisions made ORDER BY 1 DESC LIMIT 1
+    )
+    SELECT saved.has_report, coalesce(latest.revision, 0), coalesce(latest.made_at, 0)
+    FROM saved LEFT JOIN latest ON true
+$body$;
+GRANT EXECUTE ON FUNCTION semantic_retry.check_in TO PUBLIC;

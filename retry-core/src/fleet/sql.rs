@@ -3,6 +3,7 @@
 //! They go as plain text, in one round trip each. Bound parameters need a prepared statement, which
 //! PgBouncer loses between two transactions.
 
+use crate::rules::Stamp;
 use sqlx::{AssertSqlSafe, Executor, PgConnection, Row, postgres::PgRow};
 use std::{fmt, io, time::Duration};
 use tokio::runtime::{Builder, Runtime};
@@ -12,9 +13,18 @@ pub const CHANNEL: &str = "semantic_retry";
 /// The version that `schema.sql` creates.
 pub const VERSION: i32 = 1;
 
-/// A replica checks in every 4.5 s, so it is live until it has missed three. After a restart of the
-/// server, each is given that time to come back.
-pub const IS_LIVE: &str = "greatest(seen_at, pg_postmaster_start_time()) > now() - interval '15 s'";
+/// A replica checks in every 4.5 s, and counts as live until it has been silent for this long.
+pub const LIVE_FOR: Duration = Duration::from_secs(15);
+
+/// Whether a replica's row is live. After a restart of the server, each has that long to come back.
+pub struct IsLive;
+
+impl fmt::Display for IsLive {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let seconds = LIVE_FOR.as_secs();
+        write!(f, "greatest(seen_at, pg_postmaster_start_time()) > now() - interval '{seconds} s'")
+    }
+}
 
 /// Any text, as an SQL expression. It goes in hex, so no character of it can end the literal.
 pub struct Text<'a>(pub &'a str);
@@ -53,6 +63,10 @@ pub async fn rows(connection: &mut PgConnection, statements: String) -> sqlx::Re
 /// A `bigint` that is never negative.
 pub fn unsigned(row: &PgRow, column: &str) -> sqlx::Result<u64> {
     Ok(row.try_get::<i64, _>(column)?.try_into().unwrap_or(0))
+}
+
+pub fn stamp(row: &PgRow) -> sqlx::Result<Stamp> {
+    Ok(Stamp { revision: unsigned(row, "revision")?, made_at: unsigned(row, "made_at")? })
 }
 
 /// Creates the tables if this is the first use. Only then does it need the right to.

@@ -3,7 +3,7 @@
 use super::{
     Database,
     database::time,
-    sql::{IS_LIVE, Text, unsigned},
+    sql::{IsLive, Text, unsigned},
 };
 use crate::LoadError;
 use sqlx::Row;
@@ -62,9 +62,9 @@ impl Database {
     /// Every replica that has not been silent for long, in order of name.
     pub fn replicas(&self) -> Result<Vec<ReplicaState>, LoadError> {
         let query = format!(
-            "SELECT name, environment, build, revision, held_made_at, read_made_at, fault, {IS_LIVE} AS is_live,
+            "SELECT name, environment, build, revision, held_made_at, read_made_at, fault, {IsLive} AS is_live,
                 (extract(epoch FROM now() - seen_at) * 1000)::bigint AS silence
-            FROM semantic_retry.replicas WHERE {IS_LIVE} OR seen_at > now() - interval '10 min' ORDER BY name"
+            FROM semantic_retry.replicas WHERE {IsLive} OR seen_at > now() - interval '10 min' ORDER BY name"
         );
         self.read(query, |row| {
             Ok(ReplicaState {
@@ -88,7 +88,7 @@ impl Database {
                 sum(retries)::bigint AS retries, sum(give_ups)::bigint AS give_ups
             FROM semantic_retry.replicas, jsonb_to_recordset(report -> 'sites')
                 AS site(name text, kind text, policy text, rule text, retries bigint, give_ups bigint)
-            WHERE environment = {} AND {IS_LIVE}
+            WHERE environment = {} AND {IsLive}
             GROUP BY 1, 2, 3, 4 ORDER BY sum(retries) + sum(give_ups) DESC, 1, 3",
             Text(environment)
         );
@@ -110,7 +110,7 @@ impl Database {
         // Replicas of one build say the same, so few rows are left.
         let query = format!(
             "SELECT DISTINCT environment, (report -> 'functions')::text AS functions, (report -> 'rules')::text AS rules
-            FROM semantic_retry.replicas WHERE {IS_LIVE}"
+            FROM semantic_retry.replicas WHERE {IsLive}"
         );
         let rows = self.read(query, |row| {
             let names = |column| -> sqlx::Result<_> {

@@ -49,7 +49,14 @@ pub(super) fn check_size(path: &Path, size: usize) -> Result<(), LoadError> {
     Ok(())
 }
 
-/// Whether what was given as a path is a URL, which may hold a password.
+/// Whether what was given as a path is meant for a database, and so may hold a password: a URL, even
+/// a mistyped one, or libpq's `host=… password=…`.
 pub fn is_url(path: &Path) -> bool {
-    path.to_string_lossy().contains("://")
+    let text = path.to_string_lossy().to_ascii_lowercase();
+    let is_setting =
+        |word: &str| ["host=", "password=", "dbname="].iter().any(|it| word.starts_with(it));
+    text.contains("://")
+        || text.starts_with("postgres:")
+        || text.starts_with("postgresql:")
+        || text.split_whitespace().any(is_setting) && !path.exists()
 }

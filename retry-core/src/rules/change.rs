@@ -49,6 +49,9 @@ pub(super) struct Given {
     pub applied: Environment,
     /// `Some` once a database numbers the changes.
     pub revision: Option<u64>,
+    /// The database that was read last, and its revision.
+    #[cfg(feature = "fleet")]
+    pub last_read: Option<(std::path::PathBuf, super::Stamp)>,
     announced: u64,
     observers: Vec<Observer>,
 }
@@ -66,7 +69,8 @@ impl Registry {
     /// puts in force, in order. With the features on, each is also logged through `tracing`, and sets
     /// the gauge `retry.rules.revision`.
     ///
-    /// The next change waits for `observer`, so it should be quick, and must not load or apply one.
+    /// The next change waits for `observer`, so it should be quick. It may read and `set` rules, but
+    /// must not load, apply, add an observer or drop a watch. A halt that expires is no change.
     ///
     /// ```
     /// let (registry, (sender, changes)) = (semantic_retry::Registry::new(), std::sync::mpsc::channel());
@@ -112,13 +116,15 @@ fn new_or_changed(
     changed.map(|(name, _)| name.clone()).collect()
 }
 
+/// A panic in the user's callback or subscriber must not leave the process deaf to a halt.
 fn announce(change: &Change, given: &Given) {
-    #[cfg(feature = "tracing")]
-    tracing::info!(target: "semantic_retry", { "retry.rules.revision" = change.revision }, "{change}");
-    #[cfg(feature = "metrics")]
-    metrics::gauge!("retry.rules.revision").set(change.revision as f64);
+    let _ = catch_unwind(|| {
+        #[cfg(feature = "tracing")]
+        tracing::info!(target: "semantic_retry", { "retry.rules.revision" = change.revision }, "{change}");
+        #[cfg(feature = "metrics")]
+        metrics::gauge!("retry.rules.revision").set(change.revision as f64);
+    });
     for observer in &given.observers {
-        // A panic in the user's callback must not leave the process deaf to a halt.
         let _ = catch_unwind(AssertUnwindSafe(|| observer(change)));
     }
 }

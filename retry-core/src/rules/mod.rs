@@ -13,6 +13,8 @@ pub(crate) mod sites;
 mod situation;
 #[cfg(feature = "manifest")]
 mod source;
+#[cfg(feature = "fleet")]
+mod stamp;
 #[cfg(feature = "manifest")]
 mod stores;
 pub(crate) mod target;
@@ -34,6 +36,8 @@ pub(crate) use situation::Situation;
 pub use source::Source;
 #[cfg(feature = "fleet")]
 pub(crate) use source::{RemoteStore, Reporter};
+#[cfg(feature = "fleet")]
+pub(crate) use stamp::Stamp;
 #[cfg(feature = "watch")]
 pub use watch::Watch;
 

@@ -3,16 +3,9 @@
 use crate::{
     LoadError, Registry, Source,
     fleet::{Address, report},
-    rules::Reporter,
+    rules::{Reporter, Stamp},
 };
 use std::hash::{BuildHasher, RandomState};
-
-/// Which revision. The default is the one before the first.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Stamp {
-    pub revision: u64,
-    pub made_at: u64,
-}
 
 pub struct Holding {
     pub address: Address,
@@ -63,13 +56,12 @@ impl Holding {
     /// That is not read. The next edit is, whatever its number.
     pub fn sees(&mut self, latest: Stamp) -> bool {
         self.latest = latest;
-        latest.revision > self.read.revision || latest.made_at > self.read.made_at
+        latest.is_after(self.read)
     }
 
     pub fn apply(&mut self, stamp: Stamp, text: &str) {
         let Self { registry, address, environment, .. } = self;
-        self.fault =
-            registry.apply_from(address.name(), Some(stamp.revision), environment, text).err();
+        self.fault = registry.apply_revision(address.name(), stamp, environment, text).err();
         self.read = stamp;
         if self.fault.is_none() {
             self.held = stamp;
@@ -78,7 +70,7 @@ impl Holding {
 
     /// Why the rules in force are not those of the latest revision.
     pub fn fault(&self) -> Option<LoadError> {
-        if self.latest.made_at >= self.read.made_at || self.latest.revision > self.read.revision {
+        if !self.latest.is_before(self.read) {
             return self.fault.clone();
         }
         let (now, before) = (self.latest.revision, self.read.revision);

@@ -4,10 +4,10 @@
 //! third time it checks in instead: one statement that reports its state and asks for the latest
 //! revision, in case a notice was lost. So it is never more than 5 s behind.
 
-use super::holding::{Holding, Stamp};
+use super::holding::Holding;
 use crate::fleet::{
     report,
-    sql::{self, CHANNEL, IS_LIVE, Text, nullable, unsigned, within},
+    sql::{self, CHANNEL, IsLive, Text, nullable, stamp, unsigned, within},
 };
 use sqlx::{
     Acquire, Connection, PgConnection, Row,
@@ -22,7 +22,9 @@ const ANSWER_TIMEOUT: Duration = Duration::from_secs(2);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 /// A store may have 8 MiB.
 const FETCH_TIMEOUT: Duration = Duration::from_secs(30);
-const LATEST: &str = "SELECT * FROM semantic_retry.revisions ORDER BY revision DESC LIMIT 1";
+/// The server does not notice that a client has left while it waits for a lock. So each replica that
+/// gave up on a locked table, and connected again, would take up one more connection.
+const BRIEF_LOCK_WAIT: &str = "SET LOCAL lock_timeout = '1s'";
 
 pub struct Session {
     listener: PgListener,
@@ -86,7 +88,9 @@ impl Session {
     /// a halt for a moment that the latest has again.
     async fn fetch(&mut self, holding: &mut Holding) -> sqlx::Result<()> {
         let query = format!(
-            "SELECT revision, made_at, CASE WHEN made_at <> {} THEN store END AS store FROM ({LATEST}) latest",
+            "{BRIEF_LOCK_WAIT};
+            SELECT revision, made_at, CASE WHEN made_at <> {} THEN store END AS store
+            FROM semantic_retry.revisions ORDER BY revision DESC LIMIT 1",
             holding.read.made_at
         );
         let rows = self.rows(FETCH_TIMEOUT, query).await?;
@@ -106,18 +110,8 @@ impl Session {
         let Holding { id, held, read, .. } = holding;
         // A lost check-in is soon made again, so it need not wait for the disk.
         let statement = format!(
-            "WITH saved AS (
-                INSERT INTO semantic_retry.replicas AS old
-                    (id, name, environment, build, revision, held_made_at, read_made_at, fault, report, seen_at)
-                VALUES ('{id:016x}', {}, {}, {}, {}, {}, {}, {}, ({})::jsonb, now())
-                ON CONFLICT (id) DO UPDATE SET
-                    revision = excluded.revision, held_made_at = excluded.held_made_at,
-                    read_made_at = excluded.read_made_at, fault = excluded.fault,
-                    report = coalesce(excluded.report, old.report), seen_at = excluded.seen_at
-                RETURNING report IS NOT NULL AS has_report, set_config('synchronous_commit', 'off', true)
-            )
-            SELECT has_report, coalesce(revision, 0) AS revision, coalesce(made_at, 0) AS made_at
-            FROM saved LEFT JOIN ({LATEST}) latest ON true",
+            "SELECT *, set_config('synchronous_commit', 'off', true)
+            FROM semantic_retry.check_in('{id:016x}', {}, {}, {}, {}, {}, {}, {}, ({})::jsonb)",
             Text(&holding.name),
             Text(&holding.environment),
             Text(env!("CARGO_PKG_VERSION")),
@@ -142,13 +136,14 @@ impl Session {
     /// the dead are never more than those of the last ten minutes before that.
     async fn tidy(&mut self, holding: &mut Holding) -> sqlx::Result<()> {
         let statement = format!(
-            "WITH dead AS (
+            "{BRIEF_LOCK_WAIT};
+            WITH dead AS (
                 DELETE FROM semantic_retry.replicas WHERE id IN (
                     SELECT id FROM semantic_retry.replicas
-                    WHERE NOT {IS_LIVE} AND seen_at < now() - interval '10 min' FOR UPDATE SKIP LOCKED
+                    WHERE NOT {IsLive} AND seen_at < now() - interval '10 min' FOR UPDATE SKIP LOCKED
                 )
             )
-            SELECT count(*) AS size FROM semantic_retry.replicas WHERE {IS_LIVE}"
+            SELECT count(*) AS size FROM semantic_retry.replicas WHERE {IsLive}"
         );
         for row in self.rows(CONNECT_TIMEOUT, statement).await? {
             holding.fleet_size = unsigned(&row, "size")?;
@@ -158,18 +153,16 @@ impl Session {
 
     /// Takes the replica off the list, so that `--wait` does not wait for it.
     pub async fn leave(mut self, holding: &Holding) {
-        let statement =
-            format!("DELETE FROM semantic_retry.replicas WHERE id = '{:016x}'", holding.id);
+        let statement = format!(
+            "{BRIEF_LOCK_WAIT}; DELETE FROM semantic_retry.replicas WHERE id = '{:016x}'",
+            holding.id
+        );
         let _ = self.rows(Duration::from_secs(1), statement).await;
     }
 
     async fn rows(&mut self, limit: Duration, statements: String) -> sqlx::Result<Vec<PgRow>> {
         within(limit, async { sql::rows(self.listener.acquire().await?, statements).await }).await
     }
-}
-
-fn stamp(row: &PgRow) -> sqlx::Result<Stamp> {
-    Ok(Stamp { revision: unsigned(row, "revision")?, made_at: unsigned(row, "made_at")? })
 }
 
 /// Fails if the connection has. A statement that the server only refused is the inner error.

@@ -58,6 +58,9 @@ struct Status {
 }
 
 impl Status {
+    #[cfg(feature = "fleet")]
+    const DATABASE: usize = 2;
+
     fn set(status: &Mutex<Self>, place: usize, error: Option<LoadError>) {
         let mut status = lock(status);
         status.errors[place].clone_from(&error);
@@ -182,7 +185,7 @@ impl Registry {
         #[cfg(feature = "fleet")]
         let _replica = {
             let status = Arc::clone(&status);
-            let report = Box::new(move |error| Status::set(&status, 2, error));
+            let report = Box::new(move |error| Status::set(&status, Status::DATABASE, error));
             source.remote.as_ref().map(|remote| remote.follow(self, &source, report)).transpose()?
         };
         let watcher = Watcher {
