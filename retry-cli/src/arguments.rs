@@ -161,6 +161,8 @@ pub enum Command {
         #[arg(long, default_value_t = 20)]
         rows: usize,
     },
+    /// Try policies against a failing server, on virtual time, and plot success and load
+    Simulate(crate::commands::simulate::Options),
     /// Rewrite a policy, predicate, rule or file of rules in the --format
     #[command(after_long_help = help::CONVERT)]
     Convert {

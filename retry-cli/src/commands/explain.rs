@@ -18,19 +18,8 @@ use std::time::Duration;
 const BAR_WIDTH: f64 = 32.0;
 
 pub fn explain(location: &Location, subject: &str, rows: usize) -> CommandResult<Printout> {
-    let (policy, mut lines) = match find(location, subject)? {
-        Snippet::Policy(policy) => (policy, Vec::new()),
-        Snippet::Rule(rule) => (rule.strategy().clone(), vec![heading(&rule)]),
-        Snippet::Fragment(rules) => match &rules[..] {
-            [rule] => (rule.strategy().clone(), vec![heading(rule)]),
-            _ => return Err(Exit::Usage.because("there are several rules", "give one at a time")),
-        },
-        Snippet::Predicate(_) => {
-            return Err(
-                Exit::Invalid.because("a predicate has no waits", "give a policy or a rule")
-            );
-        }
-    };
+    let (policy, rule) = policy_of(location, subject)?;
+    let mut lines = Vec::from_iter(rule.as_ref().map(heading));
     let timeline = Timeline::of(&policy);
     let shown = &timeline.retries[..rows.min(timeline.retries.len())];
     lines.extend([paint(BOLD, &policy), String::new()]);
@@ -62,6 +51,27 @@ pub fn explain(location: &Location, subject: &str, rows: usize) -> CommandResult
         },
     });
     Ok(Printout::new(lines, data))
+}
+
+/// The policy that `subject` gives or names, and its rule if it has one.
+pub fn policy_of(
+    location: &Location,
+    subject: &str,
+) -> CommandResult<(Policy, Option<NamedPolicy>)> {
+    let rule = match find(location, subject)? {
+        Snippet::Policy(policy) => return Ok((policy, None)),
+        Snippet::Rule(rule) => rule,
+        Snippet::Fragment(rules) => match &rules[..] {
+            [rule] => rule.clone(),
+            _ => return Err(Exit::Usage.because("there are several rules", "give one at a time")),
+        },
+        Snippet::Predicate(_) => {
+            return Err(
+                Exit::Invalid.because("a predicate has no waits", "give a policy or a rule")
+            );
+        }
+    };
+    Ok((rule.strategy().clone(), Some(rule)))
 }
 
 /// A rule's name can be any text, so the files decide what does not parse or is a single word.
@@ -125,7 +135,7 @@ fn span(range: Range) -> String {
 }
 
 /// A time to about three figures.
-fn time(time: Duration) -> String {
+pub fn time(time: Duration) -> String {
     let step: u128 = match time.as_millis() {
         0 => 1_000,
         1..100 => 100_000,

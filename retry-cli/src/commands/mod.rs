@@ -8,6 +8,7 @@ mod halt;
 mod resolve;
 mod revisions;
 mod show;
+pub mod simulate;
 mod status;
 
 use crate::{
@@ -55,6 +56,7 @@ fn dispatch(command: Command, location: &Location, format: Format) -> CommandRes
         Command::Resolve(operation) => resolve::resolve(&location.read()?, &operation),
         Command::Explain { subject, rows } => explain::explain(location, &subject, rows),
         Command::Convert { input } => convert::convert(location, input.as_deref(), format),
+        Command::Simulate(options) => simulate::simulate(location, &options),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "retry-policy", &mut script);

@@ -5,6 +5,7 @@ mod golem;
 mod guards;
 mod live;
 mod reading;
+mod simulate;
 mod store;
 
 use serde_json::Value as Json;
