@@ -20,8 +20,8 @@ const TICK: Duration = Duration::from_millis(1500);
 const TICKS_PER_CHECK_IN: u32 = 3;
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(2);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
-/// A store may have 8 MiB.
-const FETCH_TIMEOUT: Duration = Duration::from_secs(30);
+/// What surely arrives in a second. A larger store is asked for by itself, and given time to match.
+const BYTES_PER_SECOND: u64 = 256 << 10;
 /// The server does not notice that a client has left while it waits for a lock. So each replica that
 /// gave up on a locked table, and connected again, would take up one more connection.
 const BRIEF_LOCK_WAIT: &str = "SET LOCAL lock_timeout = '1s'";
@@ -87,20 +87,29 @@ impl Session {
     /// Applies the latest revision, if it is new. Any in between are left out: one of them could lift
     /// a halt for a moment that the latest has again.
     async fn fetch(&mut self, holding: &mut Holding) -> sqlx::Result<()> {
-        let query = format!(
-            "{BRIEF_LOCK_WAIT};
-            SELECT revision, made_at, CASE WHEN made_at <> {} THEN store END AS store
-            FROM semantic_retry.revisions ORDER BY revision DESC LIMIT 1",
-            holding.read.made_at
-        );
-        let rows = self.rows(FETCH_TIMEOUT, query).await?;
-        let latest = rows.first().map(stamp).transpose()?.unwrap_or_default();
-        if holding.sees(latest)
-            && let Some(text) = rows[0].try_get("store")?
-        {
-            holding.apply(latest, text);
+        let mut most_bytes = BYTES_PER_SECOND;
+        let mut limit = ANSWER_TIMEOUT;
+        loop {
+            let query = format!(
+                "{BRIEF_LOCK_WAIT};
+                SELECT revision, made_at, octet_length(store)::bigint AS bytes,
+                    CASE WHEN made_at <> {} AND octet_length(store) <= {most_bytes} THEN store END AS store
+                FROM semantic_retry.revisions ORDER BY revision DESC LIMIT 1",
+                holding.read.made_at
+            );
+            let row = self.rows(limit, query).await?.pop();
+            let latest = row.as_ref().map(stamp).transpose()?.unwrap_or_default();
+            let (true, Some(row)) = (holding.sees(latest), row) else { return Ok(()) };
+            let bytes = unsigned(&row, "bytes")?;
+            if bytes <= most_bytes {
+                if let Some(text) = row.try_get("store")? {
+                    holding.apply(latest, text);
+                }
+                return Ok(());
+            }
+            (most_bytes, limit) =
+                (bytes, ANSWER_TIMEOUT + Duration::from_secs(bytes / BYTES_PER_SECOND));
         }
-        Ok(())
     }
 
     /// Reports the replica's state, and tells whether there may be a revision to fetch.
