@@ -54,8 +54,9 @@ impl Address {
             return Err(refuse("it has an `@` after the host"));
         }
         let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
-        if place.split_once('/').is_some_and(|(_, database)| database.contains(['=', '&'])) {
-            return Err(refuse("it has parameters with no `?` before them"));
+        // Likewise one that is meant as a parameter, but would be read as part of a name.
+        if place.rsplit('@').next().is_some_and(|after_login| after_login.contains(['=', '&'])) {
+            return Err(refuse("its parameters do not start with `?`"));
         }
         let is_known =
             |pair: &str| pair.split('=').next().is_some_and(|it| PARAMETERS.contains(&it));
