@@ -75,6 +75,10 @@ impl Record {
     }
 
     /// The counts of each `step`, a multiple of [`TICK`](Self::TICK), from the start to the end.
+    ///
+    /// # Panics
+    ///
+    /// If `step` is zero.
     pub fn over_time(&self, step: Duration) -> Vec<Counts> {
         let index = |time: Duration| (time.as_nanos() / step.as_nanos()) as usize;
         let mut steps = vec![Counts::default(); index(self.length) + 1];

@@ -113,7 +113,7 @@ impl Run {
             if due > Instant::now() {
                 sleep_until(due).await;
             }
-            if !self.may_go_on() {
+            if !self.spend_poll() {
                 break;
             }
             let mut request = Request::new(());
@@ -134,7 +134,7 @@ impl Run {
     async fn follow(&self, call: impl Future<Output = Result<Response<()>, BoxError>>) {
         let (mut call, mut began) = (pin!(call), None);
         let outcome = poll_fn(|cx| {
-            if !self.may_go_on() {
+            if !self.spend_poll() {
                 return Poll::Ready(None);
             }
             let began = *began.get_or_insert_with(|| {
@@ -162,7 +162,8 @@ impl Run {
         for _ in 0..fastrand::u8(..8) {
             yield_now().await;
         }
-        let (now, is_retry) = (self.start.elapsed().as_secs_f64(), has_sent.swap(true, Relaxed));
+        let now = (self.start.elapsed() - way_there).as_secs_f64();
+        let is_retry = has_sent.swap(true, Relaxed);
         let answer = (self.state().server)(Arrival { now, call: *call, is_retry });
         sleep(self.conditions.round_trip - way_there).await;
         let response = match answer {
@@ -173,8 +174,8 @@ impl Run {
         Ok(response.body(()).expect("these statuses and headers are valid"))
     }
 
-    /// Counts one poll, and ends the run if it is past a limit.
-    fn may_go_on(&self) -> bool {
+    /// Counts one poll. If the run is past a limit, it ends that and returns `false`.
+    fn spend_poll(&self) -> bool {
         let State { record, polls, .. } = &mut *self.state();
         if record.ending != Ending::Finished {
             return false;

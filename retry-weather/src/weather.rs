@@ -1,6 +1,6 @@
 //! When calls begin, and how the server treats their requests.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, time::Duration};
 
 /// One kind of bad weather.
 #[derive(Clone, Copy, Debug)]
@@ -56,6 +56,22 @@ pub enum Calls {
 }
 
 impl Calls {
+    /// For how long calls begin.
+    pub fn length(self) -> Duration {
+        match self {
+            Self::Steady { seconds, .. } => Duration::from_secs_f64(seconds),
+            Self::Burst(_) => Duration::ZERO,
+        }
+    }
+
+    /// The time from one call to the next.
+    pub fn gap(self) -> Duration {
+        match self {
+            Self::Steady { rate, .. } => Duration::from_secs_f64(1.0 / rate),
+            Self::Burst(_) => Duration::ZERO,
+        }
+    }
+
     /// The start of each call, in seconds.
     pub(crate) fn starts(self) -> impl Iterator<Item = f64> {
         let (count, rate) = match self {
@@ -69,7 +85,7 @@ impl Calls {
 /// A request as it reaches the server.
 #[derive(Clone, Copy, Debug)]
 pub struct Arrival {
-    /// The seconds since the run began.
+    /// The seconds since the first request arrived, so that no round trip is long enough to miss the weather.
     pub now: f64,
     /// The number of its call, from 0.
     pub call: usize,

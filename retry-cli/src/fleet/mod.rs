@@ -150,7 +150,7 @@ impl Fleet {
         if ahead > 0 && !self.force {
             return Err(Exit::Invalid.because(
                 format_args!(
-                    "the database has lost edits, as after a restore, which {} still hold",
+                    "the database has lost edits, as after a restore, which are still in force in {}",
                     output::counted(ahead, "replica")
                 ),
                 "the next edit takes those back in every environment, halts included; add `--force`, and then make them again",

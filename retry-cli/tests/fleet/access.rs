@@ -10,14 +10,14 @@ use crate::support::{
 use std::process::Command;
 use test_support::folder::Folder;
 
-/// A new role, with those of the manual's grants that do not name `except`.
-fn role(database: &Database, except: Option<&str>) -> Database {
-    let user = format!("{}_shop", database.name);
+/// A new role, with those of the manual's grants to `name` that do not mention `except`.
+fn role(database: &Database, name: &str, except: Option<&str>) -> Database {
+    let (user, to_name) = (format!("{}_{name}", database.name), format!("TO {name};"));
     database.sql(&format!("CREATE ROLE {user} LOGIN PASSWORD '{}'", database.password));
     let grants = include_str!("../../../docs/fleet.md").lines();
-    let grants = grants.filter(|it| it.starts_with("GRANT "));
+    let grants = grants.filter(|it| it.starts_with("GRANT ") && it.contains(&to_name));
     for grant in grants.filter(|grant| except.is_none_or(|it| !grant.contains(it))) {
-        database.sql(&grant.replace("TO shop", &format!("TO {user}")));
+        database.sql(&grant.replace(&to_name, &format!("TO {user};")));
     }
     Database { user, ..database.clone() }
 }
@@ -27,10 +27,10 @@ fn role(database: &Database, except: Option<&str>) -> Database {
 fn the_manuals_grants_let_a_replica_follow_but_not_edit() {
     let database = Database::fresh();
     database.expect(&create("api"), 0, "revision 1");
-    let shop = role(&database, None);
+    let shop = role(&database, "shop", None);
     let replica = Replica::start(&shop, "shop");
     eventually(|| database.replica_states() == ["current"]);
-    database.expect(&["halt", "--wait"], 0, "In force");
+    role(&database, "ops", None).expect(&["halt", "--wait"], 0, "In force");
     assert!(replica.is_halted() && replica.has_rule("api"));
     eventually(|| replica.watch.error().is_none());
 
@@ -47,7 +47,7 @@ fn the_manuals_grants_let_a_replica_follow_but_not_edit() {
 fn a_replica_that_cannot_write_its_row_obeys_halts() {
     let database = Database::fresh();
     database.expect(&create("api"), 0, "revision 1");
-    let replica = Replica::start(&role(&database, Some("replicas")), "shop");
+    let replica = Replica::start(&role(&database, "shop", Some("replicas")), "shop");
     eventually(|| replica.error().contains("permission denied for table replicas"));
     database.expect(&["halt"], 0, "revision 2");
     eventually(|| replica.is_halted());
@@ -116,4 +116,12 @@ fn verify_full_refuses_a_server_without_tls() {
     database.expect(&["halt"], 4, "TLS");
     let replica = Replica::start(&database, "shop");
     eventually(|| replica.error().contains("TLS"));
+}
+
+#[test]
+fn a_slip_in_sslmode_is_refused() {
+    let source = semantic_retry::Source::new("prod")
+        .store_url("postgres://127.0.0.1/ops?sslmod=verify-full");
+    let error = semantic_retry::Registry::new().watch(source).unwrap_err();
+    assert!(error.to_string().contains("unknown parameter"), "{error}");
 }

@@ -140,3 +140,13 @@ fn exported(database: &Database) -> Vec<u8> {
     database.expect(&["export", folder.path("out").to_str().unwrap()], 0, "Exported");
     fs::read(folder.path("out")).unwrap()
 }
+
+#[test]
+#[ignore = "needs PostgreSQL: run .ci/postgres"]
+fn a_rollback_for_one_environment_lifts_no_halt_in_another() {
+    let database = Database::fresh();
+    database.expect(&create("api"), 0, "revision 1");
+    database.expect(&["halt", "-e", "staging", "--new-environment"], 0, "revision 2");
+    database.expect(&["rollback", "1"], 1, "would also lift a halt in staging");
+    database.expect(&["rollback", "1", "--force"], 0, "revision 3");
+}

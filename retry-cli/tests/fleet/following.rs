@@ -6,6 +6,7 @@ use crate::support::{
     proxy::{Proxy, Verdict},
     replica::Replica,
 };
+use semantic_retry::Source;
 use std::sync::{
     Arc,
     atomic::{AtomicU32, Ordering},
@@ -117,9 +118,11 @@ fn a_database_that_goes_back_lifts_no_halt_until_its_next_edit() {
     eventually(|| replica.error().contains("gone back from revision 3 to 1"));
     eventually(|| database.replica_states() == ["behind"]);
     database.expect(&["status"], 0, "gone back from revision 3 to 1");
+    replica.registry.load(&Source::new("prod").store_url(database.url())).unwrap();
     assert!(replica.is_halted() && replica.has_rule("lost"));
 
-    database.expect(&["resume", "--wait"], 0, "Saved as revision 2");
+    database.expect(&create("other"), 1, "the database has lost edits");
+    database.expect(&["resume", "--force", "--wait"], 0, "Saved as revision 2");
     assert!(!replica.is_halted() && replica.has_rule("api") && !replica.has_rule("lost"));
     eventually(|| replica.watch.error().is_none());
 }
@@ -135,7 +138,7 @@ fn a_database_that_loses_its_tables_lifts_no_halt() {
     assert!(replica.is_halted());
 
     // Revision 1 again, but another one.
-    database.expect(&create("api"), 0, "Saved as revision 1");
+    database.expect(&[&create("api")[..], &["--force"]].concat(), 0, "Saved as revision 1");
     eventually(|| replica.has_rule("api"));
 }
 
@@ -147,4 +150,36 @@ fn tables_of_a_later_version_are_followed_but_not_edited() {
     database.sql("UPDATE semantic_retry.version SET version = 2");
     database.expect(&["resume"], 4, "upgrade retry-policy");
     assert!(Replica::fleet(&database, 1)[0].is_halted());
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: run .ci/postgres"]
+fn text_cannot_be_applied_over_the_databases_rules() {
+    let database = Database::fresh();
+    database.expect(&create("api"), 0, "revision 1");
+    let replica = &Replica::fleet(&database, 1)[0];
+    let error = replica.registry.apply("prod", "{}").unwrap_err();
+    assert!(error.to_string().contains("has its store in a database"), "{error}");
+    assert!(replica.has_rule("api"));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: run .ci/postgres"]
+fn a_locked_table_takes_up_no_more_connections() {
+    let database = Database::fresh();
+    let replica = &Replica::fleet(&database, 1)[0];
+    let connections = "SELECT string_agg(pid::text, ' ') FROM pg_stat_activity
+        WHERE datname = current_database() AND application_name = 'semantic-retry' AND backend_start < now() - interval '0.5 s'";
+    eventually(|| !database.sql(connections).is_empty());
+    let before = database.sql(connections);
+    let mut migration = database.psql("LOCK semantic_retry.replicas; SELECT pg_sleep(8)");
+    let mut migration = migration.stdout(std::process::Stdio::null()).spawn().unwrap();
+    eventually(|| replica.error().contains("holds a lock"));
+    database.sql(
+        "INSERT INTO semantic_retry.revisions VALUES (1, 1, '', '', '', 'retryHalts: { prod: [when: true] }');
+        NOTIFY semantic_retry",
+    );
+    eventually(|| replica.is_halted());
+    assert!(migration.wait().unwrap().success());
+    assert_eq!(database.sql(connections), before);
 }

@@ -70,6 +70,7 @@ fn the_password_of_a_bad_url_does_not_show() {
         format!("postgres://test:a@{SECRET}@{server}/ops"),
         format!("postgres://test@{server}/ops?password={SECRET}"),
         format!("postgres://test@{server}/ops&password={SECRET}"),
+        format!("postgres://test@{server}/ops?pasword={SECRET}"),
         format!("postgress://test:{SECRET}@{server}/ops"),
         format!(" POSTGRES://test:{SECRET}@{server}/ops"),
         format!("postgres:/test:{SECRET}@{server}/ops"),

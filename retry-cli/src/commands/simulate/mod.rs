@@ -8,7 +8,7 @@ mod text;
 
 pub use options::Options;
 
-use super::explain::policy_of;
+use super::explain::{policy_of, time};
 use crate::{
     arguments::Location,
     failure::{CommandResult, Exit},
@@ -21,9 +21,10 @@ use std::time::Duration;
 
 /// One for each policy. More plots would not fit side by side.
 const LABELS: [&str; 4] = ["A", "B", "C", "D"];
-/// A run may take a second or two of real time.
+/// This many take a second or two of real time.
 const BASE_POLLS: u64 = 2_000_000;
-/// It gets this much more for each call a second, so that three retries in an outage always fit.
+/// A run gets this many more for each call a second, so that three retries in an outage always fit:
+/// 60 s of calls, of 4 requests, of about 6 polls.
 const POLLS_BY_RATE: u64 = 1600;
 const MAX_OPEN_CALLS: u32 = 50_000;
 
@@ -33,6 +34,8 @@ type Subject = (Policy, Option<NamedPolicy>);
 /// How the policies did in one scenario.
 struct Comparison {
     scenario: Scenario,
+    /// From one call to the next.
+    gap: Duration,
     /// In the order of the policies.
     records: Vec<Record>,
 }
@@ -48,9 +51,22 @@ pub fn simulate(location: &Location, options: &Options) -> CommandResult<Printou
     let subjects = options.subjects.iter().map(|subject| policy_of(location, subject));
     let subjects = subjects.collect::<CommandResult<Vec<_>>>()?;
     let scenarios = options.scenario.map_or(SCENARIOS.to_vec(), |it| vec![it]);
+    scenarios.iter().try_for_each(|scenario| check_horizon(scenario, options))?;
     let comparisons = Vec::from_iter(scenarios.iter().map(|&it| compare(&subjects, it, options)));
     let lines = text::report(&subjects, &comparisons, options);
     Ok(Printout::new(lines, data::report(&subjects, &comparisons, options)))
+}
+
+/// A run that ends before its last call begins would leave out a part of the weather.
+fn check_horizon(scenario: &Scenario, options: &Options) -> CommandResult<()> {
+    let length = (scenario.weather)(options.rate.into()).calls.length();
+    if options.horizon < length {
+        let message = format_args!("the calls of `{}` last for {}", scenario.name, time(length));
+        return Err(
+            Exit::Usage.because(message, "give a longer `--horizon`, or another `--scenario`")
+        );
+    }
+    Ok(())
 }
 
 fn compare(subjects: &[Subject], scenario: Scenario, options: &Options) -> Comparison {
@@ -65,7 +81,11 @@ fn compare(subjects: &[Subject], scenario: Scenario, options: &Options) -> Compa
     let record = |(policy, _): &Subject| {
         run(&weather, conditions, |server| client(server, policy, !options.no_budget))
     };
-    Comparison { scenario, records: subjects.iter().map(record).collect() }
+    Comparison {
+        scenario,
+        gap: weather.calls.gap(),
+        records: subjects.iter().map(record).collect(),
+    }
 }
 
 impl Comparison {
@@ -77,7 +97,9 @@ impl Comparison {
     /// The shortest round step, of which `most` cover every run.
     fn step(&self, most: usize) -> Duration {
         let ticks = self.length().div_duration_f64(Record::TICK) as u32;
-        Record::TICK * round_up(ticks / most as u32 + 1)
+        // Steps that hold unequal numbers of calls would show peaks that are not there.
+        let ticks_per_call = self.gap.div_duration_f64(Record::TICK).round().max(1.0) as u32;
+        Record::TICK * round_up(ticks / most as u32 + 1).next_multiple_of(ticks_per_call)
     }
 }
 

@@ -27,9 +27,10 @@ counts of each step in time.
 
 A run ends at the horizon. It stops sooner if 50,000 calls are open at once, or
 if it has too many retries, sent or skipped, to compute quickly: about 300,000
-requests at the default rate. A lower --rate goes further. Calls that are still
-open at the end are shown as unfinished, and are not successes. Dots mark the
-time that was not simulated.
+requests at the default rate, and several seconds' work at the highest. A lower
+--rate goes further. Calls that are still open at the end are unfinished, and
+not successes. A * marks the figures of such a run, and dots the time that was
+not simulated.
 
 Examples:
   retry-policy simulate payments 'exponential(200ms).max_retries(5)'

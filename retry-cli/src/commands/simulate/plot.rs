@@ -34,7 +34,8 @@ impl Plot {
 
     fn new(comparison: &Comparison, width: usize, count: fn(&Counts) -> u32) -> Self {
         let step = comparison.step(width);
-        let columns = comparison.length().div_duration_f64(step).ceil().max(1.0) as usize;
+        let columns =
+            comparison.records.iter().map(|it| it.over_time(step).len()).max().unwrap_or(1);
         let panel = |record: &Record| {
             let steps = record.over_time(step);
             let column = |index: usize| {

@@ -102,7 +102,13 @@ fn figures((record, label): (&Record, &str)) -> [String; 4] {
     let is_mixed = (1..total.calls).contains(&total.succeeded);
     let success = if is_mixed { record.success().clamp(0.1, 99.9) } else { record.success() };
     let slowest = if total.unfinished() > 0 { "unknown".into() } else { time(record.slowest) };
-    [label.into(), format!("{success:.1}%"), format!("{:.2}", record.load()), slowest]
+    let so_far = if record.ending == Ending::Finished { "" } else { "*" };
+    [
+        label.into(),
+        format!("{success:.1}%{so_far}"),
+        format!("{:.2}{so_far}", record.load()),
+        slowest,
+    ]
 }
 
 /// A remark on each run that ended before its calls did.
