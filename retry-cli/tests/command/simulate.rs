@@ -48,7 +48,7 @@ fn the_benchmarks_rates_give_the_figures_of_the_manual() {
         ("blip --rate 2000 --no-budget", "| 100%, 1.45 |", "100.0%   1.45"),
         ("flaky --rate 200", "| 99.7%, 1.34 |", "99.7%    1.34"),
         ("rate-limit --rate 1000", "| 100%, 2.00 |", "100.0%   2.00"),
-        ("overload --rate 2000", "| 36.7%, 1.14 |", "36.7%    1.14"),
+        ("overload --rate 2000", "| 36.3%, 1.13 |", "36.3%    1.13"),
     ] {
         assert!(include_str!("../../../docs/performance.md").contains(row), "{row}");
         let text = text(&format!("{policy} --scenario {options}"));
@@ -100,9 +100,9 @@ fn the_seed_alone_decides_what_is_random() {
 #[test]
 fn endless_policies_end_at_the_horizon_with_their_calls_unfinished() {
     let line = "immediate().forever() periodic(500years).forever() --scenario outage --rate 1";
-    let both = results(&format!("{line} --horizon 10s --no-budget"));
+    let both = results(&format!("{line} --horizon 70s --no-budget"));
     for result in both.as_array().unwrap() {
-        assert_has(result, json!({ "ending": "horizon", "seconds": 10.0, "failed": 0 }));
+        assert_has(result, json!({ "ending": "horizon", "seconds": 70.0, "failed": 0 }));
         assert_has(result, json!({ "unfinished": result["calls"], "slowestSeconds": null }));
     }
     assert!(text(line).contains("A: 60 of 60 calls unfinished at the --horizon of 2m."));
@@ -152,6 +152,7 @@ fn absurd_input_is_refused() {
         ("--round-trip 1.5ms", "whole milliseconds"),
         ("--round-trip 20", "a duration belongs here"),
         ("--horizon 3d", "from 1s to 1h"),
+        ("--horizon 10s", "the calls of `outage` last for 1m"),
         ("--scenario storm", "rate-limit"),
         ("never() never() never() never()", "at most 4"),
     ] {
@@ -166,4 +167,21 @@ fn the_manuals_sample_is_real() {
     let (command, shown) = sample.split_once("```").unwrap().0.split_once('\n').unwrap();
     let text = text(&command.replace('\'', ""));
     assert!(shown.split("…\n").all(|part| text.contains(part)), "{text}");
+}
+
+#[test]
+fn a_long_round_trip_still_meets_the_weather() {
+    for (scenario, success) in [("blip", 75.0), ("rate-limit", 0.0)] {
+        let results = results(&format!("never --round-trip 10s --scenario {scenario}"));
+        assert_eq!(results[0]["successPercent"], success);
+    }
+}
+
+#[test]
+fn the_plots_show_the_last_moment_and_no_false_peak() {
+    let late = text("periodic(2s).max_retries(1) --scenario rate-limit");
+    let successes = late.split("Successes a second").nth(1).unwrap().split("Requests").next();
+    assert!(successes.unwrap().contains('█'), "{late}");
+    let sparse = text("never --scenario blip --rate 10");
+    assert!(sparse.contains(" 10 ┤"), "{sparse}");
 }

@@ -19,7 +19,11 @@ rate limit a 429.
 
   SUCCESS  the share of calls that succeeded
   LOAD     requests for each call: 1.00 is no retries
-  SLOWEST  the longest that a call took to succeed or give up
+  SLOWEST  the longest that a call took to succeed or give up. A budget may
+           hold a last retry back for two more round trips
+
+Add `never` to see what no retries would give. Try another --seed before you
+trust a small difference.
 
 The plots show the calls that succeed, and the requests that are sent, in each
 second. Within a scenario, all plots share their scales. JSON and YAML have the
