@@ -19,8 +19,9 @@ use tokio::sync::oneshot;
 
 /// Replicas reconnect at random over this time, so that a database which comes back is not rushed.
 const RECONNECT_SPREAD: Duration = Duration::from_secs(2);
-/// A larger fleet spreads further, to keep to this many logins a second.
-const LOGINS_PER_SECOND: f64 = 200.0;
+/// A larger fleet spreads further, to keep to this many replicas a second. After an outage each
+/// logs in twice: see [`Session::open`].
+const RECONNECTS_PER_SECOND: f64 = 200.0;
 /// A wrong password or a missing right needs a person, so there is no hurry.
 const SPREAD_AFTER_REFUSAL: Duration = Duration::from_secs(20);
 
@@ -91,7 +92,7 @@ fn run(mut holding: Holding, mut stopped: oneshot::Receiver<()>) {
 }
 
 fn spread_after(error: &sqlx::Error, fleet_size: u64) -> Duration {
-    let for_size = Duration::from_secs_f64(fleet_size as f64 / LOGINS_PER_SECOND);
+    let for_size = Duration::from_secs_f64(fleet_size as f64 / RECONNECTS_PER_SECOND);
     let code = error.as_database_error().and_then(|error| error.code());
     match error {
         // The replicas' pings are spread already, and the timeout has taken its time.
