@@ -94,8 +94,9 @@ fn the_password_of_a_bad_url_does_not_show() {
 fn the_password_of_a_url_in_the_wrong_place_does_not_show() {
     let database = Database::fresh();
     let url = database.url();
-    for arguments in [&["list", "--manifest"][..], &["import"], &["export"], &["check"]] {
-        let output = expect(database.command(arguments).arg(&url), 2, "--store");
+    for before in ["list --manifest", "import", "export", "check", "status", "rollback", ""] {
+        let arguments: Vec<_> = before.split_whitespace().chain([&*url]).collect();
+        let output = expect(&mut database.command(&arguments), 2, "--store");
         assert_hidden(&database.password, &output);
     }
     for source in [Source::new("prod").store(&url), Source::new("prod").manifest(&url)] {
