@@ -53,7 +53,7 @@ fn main() {
     cluster.start();
     let database = cluster.database.clone();
     database.sql("CREATE EXTENSION pg_stat_statements");
-    database.expect(&["resume"], 0, "revision 1");
+    database.expect(&support::database::create("unused"), 0, "revision 1");
     let memory_alone = memory_in_kib(&cluster);
 
     let fleet = Fleet::start(&database, &database);

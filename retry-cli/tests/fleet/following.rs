@@ -165,21 +165,18 @@ fn text_cannot_be_applied_over_the_databases_rules() {
 
 #[test]
 #[ignore = "needs PostgreSQL: run .ci/postgres"]
-fn a_locked_table_takes_up_no_more_connections() {
+fn a_locked_table_holds_up_no_halt_and_wastes_no_connection() {
     let database = Database::fresh();
     let replica = &Replica::fleet(&database, 1)[0];
     let connections = "SELECT string_agg(pid::text, ' ') FROM pg_stat_activity
         WHERE datname = current_database() AND application_name = 'semantic-retry' AND backend_start < now() - interval '0.5 s'";
     eventually(|| !database.sql(connections).is_empty());
     let before = database.sql(connections);
-    let mut migration = database.psql("LOCK semantic_retry.replicas; SELECT pg_sleep(8)");
+    let mut migration = database.psql("LOCK semantic_retry.replicas; SELECT pg_sleep(60)");
     let mut migration = migration.stdout(std::process::Stdio::null()).spawn().unwrap();
     eventually(|| replica.error().contains("holds a lock"));
-    database.sql(
-        "INSERT INTO semantic_retry.revisions VALUES (1, 1, '', '', '', 'retryHalts: { prod: [when: true] }');
-        NOTIFY semantic_retry",
-    );
+    database.expect(&["halt"], 0, "revision 1");
     eventually(|| replica.is_halted());
-    assert!(migration.wait().unwrap().success());
-    assert_eq!(database.sql(connections), before);
+    eventually(|| database.sql(connections) == before);
+    migration.kill().and_then(|()| migration.wait()).unwrap();
 }

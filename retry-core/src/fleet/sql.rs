@@ -13,6 +13,10 @@ pub const CHANNEL: &str = "semantic_retry";
 /// The version that `schema.sql` creates.
 pub const VERSION: i32 = 1;
 
+/// Goes before a statement, so that a locked table of replicas holds up no halt. Besides, the server
+/// does not notice that a client has left while it waits, so each that gave up would waste a connection.
+pub const BRIEF_LOCK_WAIT: &str = "SET LOCAL lock_timeout = '1s'";
+
 /// A replica checks in every 4.5 s, and counts as live until it has been silent for this long.
 pub const LIVE_FOR: Duration = Duration::from_secs(15);
 

@@ -3,7 +3,7 @@
 use super::{
     Database,
     database::time,
-    sql::{IsLive, Text, unsigned},
+    sql::{BRIEF_LOCK_WAIT, IsLive, Text, unsigned},
 };
 use crate::LoadError;
 use sqlx::Row;
@@ -62,7 +62,8 @@ impl Database {
     /// Every replica that has not been silent for long, in order of name.
     pub fn replicas(&self) -> Result<Vec<ReplicaState>, LoadError> {
         let query = format!(
-            "SELECT name, environment, build, revision, held_made_at, read_made_at, fault, {IsLive} AS is_live,
+            "{BRIEF_LOCK_WAIT};
+            SELECT name, environment, build, revision, held_made_at, read_made_at, fault, {IsLive} AS is_live,
                 (extract(epoch FROM now() - seen_at) * 1000)::bigint AS silence
             FROM semantic_retry.replicas WHERE {IsLive} OR seen_at > now() - interval '10 min' ORDER BY name"
         );
@@ -84,7 +85,8 @@ impl Database {
     /// The sites of one environment, busiest first.
     pub fn sites(&self, environment: &str) -> Result<Vec<SiteTotals>, LoadError> {
         let query = format!(
-            "SELECT site.name, kind, policy, rule, count(*) AS replicas,
+            "{BRIEF_LOCK_WAIT};
+            SELECT site.name, kind, policy, rule, count(*) AS replicas,
                 sum(retries)::bigint AS retries, sum(give_ups)::bigint AS give_ups
             FROM semantic_retry.replicas, jsonb_to_recordset(report -> 'sites')
                 AS site(name text, kind text, policy text, rule text, retries bigint, give_ups bigint)
@@ -109,7 +111,8 @@ impl Database {
     pub fn known_names(&self) -> Result<BTreeMap<String, KnownNames>, LoadError> {
         // Replicas of one build say the same, so few rows are left.
         let query = format!(
-            "SELECT DISTINCT environment, (report -> 'functions')::text AS functions, (report -> 'rules')::text AS rules
+            "{BRIEF_LOCK_WAIT};
+            SELECT DISTINCT environment, (report -> 'functions')::text AS functions, (report -> 'rules')::text AS rules
             FROM semantic_retry.replicas WHERE {IsLive}"
         );
         let rows = self.read(query, |row| {

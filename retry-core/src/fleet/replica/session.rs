@@ -7,7 +7,7 @@
 use super::holding::Holding;
 use crate::fleet::{
     report,
-    sql::{self, CHANNEL, IsLive, Text, nullable, stamp, unsigned, within},
+    sql::{self, BRIEF_LOCK_WAIT, CHANNEL, IsLive, Text, nullable, stamp, unsigned, within},
 };
 use sqlx::{
     Acquire, Connection, PgConnection, Row,
@@ -22,9 +22,6 @@ const ANSWER_TIMEOUT: Duration = Duration::from_secs(2);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 /// What surely arrives in a second. A larger store is asked for by itself, and given time to match.
 const BYTES_PER_SECOND: u64 = 256 << 10;
-/// The server does not notice that a client has left while it waits for a lock. So each replica that
-/// gave up on a locked table, and connected again, would take up one more connection.
-const BRIEF_LOCK_WAIT: &str = "SET LOCAL lock_timeout = '1s'";
 
 pub struct Session {
     listener: PgListener,
