@@ -13,7 +13,8 @@ use std::{
 
 /// An extension of every response that an adapter returns: the attempts that its call made.
 ///
-/// Hedges count, and retries that a budget skipped do not.
+/// Hedges count, and retries that a budget skipped do not. In a browser, reqwest's responses have no
+/// extensions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Attempts(pub u32);
 
@@ -40,6 +41,7 @@ impl Exchange {
         self.attempts.store(attempt.number(), Relaxed);
     }
 
+    #[cfg(any(feature = "tower", not(all(target_family = "wasm", target_os = "unknown"))))]
     pub fn attempts(&self) -> Attempts {
         Attempts(self.attempts.load(Relaxed))
     }
