@@ -28,7 +28,6 @@ use support::{
     database::Database,
     eventually,
     proxy::{Proxy, Verdict},
-    replica::is_halted,
 };
 
 const PROCESSES: usize = 8;
@@ -232,7 +231,9 @@ fn run_replicas(url: &str) {
     let start = |_| {
         let registry = Registry::new();
         let (observed, calling) = (registry.clone(), registry.clone());
-        registry.on_change(move |_| println!("{} {}", is_halted(&observed), now()));
+        registry.on_change(move |_| {
+            println!("{} {}", observed.enter(test_support::halt::is_halted), now())
+        });
         thread::spawn(move || {
             loop {
                 let _ = calling.enter(charge_card);

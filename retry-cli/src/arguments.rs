@@ -6,6 +6,7 @@ use crate::{
 };
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
+use semantic_retry_core::syntax::parse_duration;
 use std::{cell::OnceCell, path::PathBuf, time::Duration};
 
 /// See, change and halt the retries of a running service.
@@ -57,7 +58,7 @@ pub struct EditOptions {
     #[arg(long, global = true, env = "RETRY_POLICY_AUTHOR", value_name = "NAME")]
     pub author: Option<String>,
     /// Return once every live replica has the edit, or fail after this long [default: 30s]
-    #[arg(long, global = true, value_name = "DURATION", value_parser = fleet::duration)]
+    #[arg(long, global = true, value_name = "DURATION", value_parser = duration)]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "30s")]
     pub wait: Option<Duration>,
     /// Make an edit that was refused as a likely mistake
@@ -228,4 +229,9 @@ pub struct Resolve {
     /// Another property, such as grpc-code=UNAVAILABLE or tenant=acme
     #[arg(long, short, value_name = "NAME=VALUE")]
     pub property: Vec<String>,
+}
+
+/// Reads an option's value, with the error as clap takes it.
+pub fn duration(text: &str) -> Result<Duration, String> {
+    parse_duration(text).map_err(|fault| fault.message)
 }

@@ -103,6 +103,18 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// A [`table`] of the first `most` items, and then how many it leaves out.
+pub fn short_table<T, const N: usize>(
+    header: [&str; N],
+    items: &[T],
+    most: usize,
+    row: impl Fn(&T) -> [String; N],
+) -> Vec<String> {
+    let mut lines = table(header, &Vec::from_iter(items.iter().take(most).map(row)));
+    lines.extend((items.len() > most).then(|| format!("and {} more", items.len() - most)));
+    lines
+}
+
 /// Aligns the rows under a header. One long cell does not widen its whole column.
 pub fn table<const N: usize>(header: [&str; N], rows: &[[String; N]]) -> Vec<String> {
     const WIDEST: usize = 60;

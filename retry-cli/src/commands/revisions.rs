@@ -7,10 +7,7 @@ use crate::{
     output::{self, GREEN, Printout, paint, plain},
     store::{self, Store},
 };
-use semantic_retry_core::{
-    fleet::Revision,
-    manifest::{Reader, is_url},
-};
+use semantic_retry_core::{fleet::Revision, manifest::is_url};
 use serde_json::{Value as Json, json};
 use std::path::Path;
 
@@ -76,10 +73,10 @@ fn replace(
     headline: String,
 ) -> CommandResult<Printout> {
     let before = fleet.lock()?;
-    if !fleet.force {
+    if !location.edits.force {
         refuse_to_lift_other_halts(location, fleet, &before, text)?;
     }
-    if before != text || fleet.force {
+    if before != text || location.edits.force {
         fleet.save(&before, text)?;
     }
     let change = fleet.summary();
@@ -95,8 +92,7 @@ fn refuse_to_lift_other_halts(
     after: &str,
 ) -> CommandResult<()> {
     let Some(meant) = &location.environment else { return Ok(()) };
-    let [before, after] =
-        [before, after].map(|it| Reader::salvage(fleet.name(), Some(it)).unwrap_or_default());
+    let [before, after] = [before, after].map(|it| fleet.readable_part(it));
     for (environment, stored) in before.environments.iter().filter(|(it, _)| *it != meant) {
         let kept = after.environments.get(environment).map_or(&[][..], |it| &it.halts);
         if stored.halts.iter().any(|halt| !halt.has_lapsed() && !kept.contains(halt)) {

@@ -113,12 +113,8 @@ fn site_table(sites: &[SiteTotals]) -> Vec<String> {
             policy,
         ]
     };
-    let rows: Vec<_> = sites.iter().take(MOST_SITES).map(row).collect();
-    let mut lines =
-        output::table(["SITE", "KIND", "REPLICAS", "RETRIES", "GIVE-UPS", "POLICY"], &rows);
-    lines.extend(
-        (sites.len() > MOST_SITES).then(|| format!("and {} more", sites.len() - MOST_SITES)),
-    );
+    let header = ["SITE", "KIND", "REPLICAS", "RETRIES", "GIVE-UPS", "POLICY"];
+    let mut lines = output::short_table(header, sites, MOST_SITES, row);
     lines.push("Counts are of the last five minutes.".into());
     lines
 }

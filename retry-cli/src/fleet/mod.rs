@@ -14,8 +14,7 @@ use crate::{
 use semantic_retry_core::{
     LoadError,
     fleet::{Address, Database, KnownNames, Note, Revision},
-    manifest::{Reader, is_url},
-    syntax::parse_duration,
+    manifest::{Reader, RuleFile, is_url},
 };
 use std::{
     cell::{OnceCell, RefCell},
@@ -33,7 +32,7 @@ pub struct Fleet {
     address: Address,
     author: String,
     reason: String,
-    pub force: bool,
+    force: bool,
     database: OnceCell<Database>,
     known: OnceCell<BTreeMap<String, KnownNames>>,
     /// The latest revision when the edit began, and then the one that it added.
@@ -44,10 +43,6 @@ pub struct Fleet {
 struct Edit {
     revision: Option<Revision>,
     is_added: bool,
-}
-
-pub fn duration(text: &str) -> Result<Duration, String> {
-    parse_duration(text).map_err(|fault| fault.message)
 }
 
 /// A failure of the database.
@@ -128,6 +123,11 @@ impl Fleet {
         Ok((revision, text.unwrap_or_else(|| EMPTY.into())))
     }
 
+    /// What this release can read of a revision's text, which may be nothing.
+    pub fn readable_part(&self, text: &str) -> RuleFile {
+        Reader::salvage(self.name(), Some(text)).unwrap_or_default()
+    }
+
     /// What the live replicas have, by environment. It only serves advice, so a failure to read it
     /// does not stand in the way of a halt.
     pub fn known(&self) -> &BTreeMap<String, KnownNames> {
@@ -162,9 +162,7 @@ impl Fleet {
 
     /// Ends the edit, with a revision that has the text `after` in place of `before`.
     pub fn save(&self, before: &str, after: &str) -> CommandResult<()> {
-        let [before_file, after_file] =
-            [before, after].map(|it| Reader::salvage(self.name(), Some(it)).unwrap_or_default());
-        let summary = summary::of(&before_file, &after_file);
+        let summary = summary::of(&self.readable_part(before), &self.readable_part(after));
         let note = Note { author: self.author.clone(), reason: self.reason.clone(), summary };
         let revision = self.database()?.add(after, &note).map_err(failed)?;
         self.database()?.commit().map_err(|error| {

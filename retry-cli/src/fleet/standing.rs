@@ -72,8 +72,5 @@ pub fn table(replicas: &[(Standing, ReplicaState)]) -> Vec<String> {
             paint(colour, state),
         ]
     };
-    let rows: Vec<_> = replicas.iter().take(MOST).map(row).collect();
-    let mut lines = output::table(["REPLICA", "BUILD", "REVISION", "SEEN", "STATE"], &rows);
-    lines.extend((replicas.len() > MOST).then(|| format!("and {} more", replicas.len() - MOST)));
-    lines
+    output::short_table(["REPLICA", "BUILD", "REVISION", "SEEN", "STATE"], replicas, MOST, row)
 }

@@ -1,7 +1,7 @@
 //! The command, as a process of its own, governs an operation that is running in this one.
 
 use crate::{Run, folder::eventually, with_manifest};
-use semantic_retry::{Event, Operation, Policy, Reason, Registry, Source};
+use semantic_retry::{Event, Operation, Reason, Registry, Source};
 use std::{
     fs, io,
     sync::{Arc, Mutex},
@@ -52,16 +52,7 @@ fn resume_lifts_a_halt_whose_store_was_removed() {
     folder.expect(&["halt"], 0, "HALTED");
     let source = Source::new("prod").store(folder.path("store.yaml"));
     let watch = registry.watch(source).unwrap().on_error(|_| {});
-    let is_halted = || {
-        let mut attempts = 0;
-        let _ = registry.enter(|| {
-            Policy::immediate().max_retries(1).retry(|| {
-                attempts += 1;
-                Err::<(), _>(())
-            })
-        });
-        attempts == 1
-    };
+    let is_halted = || registry.enter(test_support::halt::is_halted);
     fs::remove_file(folder.path("store.yaml")).unwrap();
     eventually(|| watch.error().is_some());
     assert!(is_halted());

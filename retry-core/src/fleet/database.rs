@@ -51,6 +51,11 @@ impl Revision {
         let note = Note { author: author?, reason: reason?, summary: summary? };
         Ok(Self { number: unsigned(row, "revision")?, made_at: time(row, "made_at")?, note })
     }
+
+    pub(super) fn stamp(&self) -> Stamp {
+        let made_at = self.made_at.duration_since(UNIX_EPOCH).unwrap_or_default();
+        Stamp { revision: self.number, made_at: made_at.as_micros() as u64 }
+    }
 }
 
 pub(super) fn time(row: &PgRow, column: &str) -> sqlx::Result<SystemTime> {
@@ -88,12 +93,6 @@ impl Database {
     /// The revision of this number and its text, if history still has it.
     pub fn revision(&self, number: u64) -> Result<Option<(Revision, String)>, LoadError> {
         self.with_text(&format!("WHERE revision = {number}"))
-    }
-
-    /// [`latest`](Self::latest), as a registry takes it.
-    pub(super) fn latest_stamped(&self) -> Result<Option<(Stamp, String)>, LoadError> {
-        let query = "SELECT * FROM semantic_retry.revisions ORDER BY revision DESC LIMIT 1";
-        Ok(self.read(query.into(), |row| Ok((sql::stamp(row)?, row.try_get("store")?)))?.pop())
     }
 
     fn with_text(&self, choice: &str) -> Result<Option<(Revision, String)>, LoadError> {

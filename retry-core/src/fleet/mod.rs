@@ -59,13 +59,15 @@ impl RemoteStore for PostgresStore {
     fn read(&self, registry: &Registry, source: &Source) -> Result<(), LoadError> {
         let address = self.address.as_ref().map_err(Clone::clone)?;
         // On another thread, since the caller's may be running an async runtime.
-        let latest = thread::scope(|threads| {
-            threads.spawn(|| Database::connect(address)?.latest_stamped()).join()
-        });
+        let latest =
+            thread::scope(|threads| threads.spawn(|| Database::connect(address)?.latest()).join());
         match latest.unwrap_or_else(|panic| std::panic::resume_unwind(panic))? {
-            Some((stamp, text)) => {
-                registry.apply_revision(address.name(), stamp, &source.environment, &text)
-            }
+            Some((revision, text)) => registry.apply_revision(
+                address.name(),
+                revision.stamp(),
+                &source.environment,
+                &text,
+            ),
             None => Ok(()),
         }
     }

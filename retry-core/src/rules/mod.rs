@@ -40,6 +40,8 @@ pub(crate) use source::{RemoteStore, Reporter};
 pub(crate) use stamp::Stamp;
 #[cfg(feature = "watch")]
 pub use watch::Watch;
+#[cfg(feature = "fleet")]
+pub(crate) use watch::worker::Worker;
 
 use crate::{
     Classify, Fault, Mismatch, NamedPolicy, Scoped,

@@ -4,3 +4,4 @@
 pub mod failures;
 pub mod folder;
 pub mod generate;
+pub mod halt;

@@ -1,9 +1,9 @@
 //! The arguments of `simulate`, and its help.
 
 use super::scenario::Scenario;
+use crate::arguments::duration;
 use clap::Args;
 use humantime::format_duration;
-use semantic_retry_core::syntax::parse_duration;
 use std::time::Duration;
 
 const MAX_RATE: u32 = 5000;
@@ -76,7 +76,7 @@ fn rate(text: &str) -> Result<u32, String> {
 
 fn within(least: Duration, most: Duration) -> impl Fn(&str) -> Result<Duration, String> + Clone {
     move |text| {
-        let time = parse_duration(text).map_err(|fault| fault.message)?;
+        let time = duration(text)?;
         // The virtual clock's timers tick in milliseconds.
         if (least..=most).contains(&time) && time.subsec_nanos() % 1_000_000 == 0 {
             return Ok(time);

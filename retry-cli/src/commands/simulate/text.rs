@@ -36,16 +36,14 @@ fn legend(((policy, rule), label): (&Subject, &str)) -> String {
 fn assumptions(subjects: &[Subject], options: &Options) -> Vec<String> {
     let Options { rate, seed, .. } = options;
     let [round_trip, horizon] = [options.round_trip, options.horizon].map(format_duration);
-    let calls = if *rate == 1 { "call" } else { "calls" };
+    let calls = output::counted(*rate as usize, "call");
     let budget = match options.no_budget {
         true => "No budget applies.",
         false => "The adapters' default budget applies; --no-budget leaves it out.",
     };
     let mut lines = vec![
         String::new(),
-        format!(
-            "{rate} {calls} a second, round trip {round_trip}, horizon {horizon}, seed {seed}."
-        ),
+        format!("{calls} a second, round trip {round_trip}, horizon {horizon}, seed {seed}."),
         budget.into(),
     ];
     if subjects.iter().any(|(_, rule)| rule.is_some()) {

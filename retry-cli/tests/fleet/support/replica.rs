@@ -1,8 +1,9 @@
 //! One replica of a service, inside this process.
 
 use super::{database::Database, eventually};
-use semantic_retry::{Change, Policy, Registry, Source, Watch};
+use semantic_retry::{Change, Registry, Source, Watch};
 use std::sync::{Arc, Mutex};
+use test_support::halt::is_halted;
 
 pub struct Replica {
     pub registry: Registry,
@@ -39,23 +40,11 @@ impl Replica {
     }
 
     pub fn is_halted(&self) -> bool {
-        is_halted(&self.registry)
+        self.registry.enter(is_halted)
     }
 
     /// The watch's error, or nothing.
     pub fn error(&self) -> String {
         self.watch.error().map(|it| it.to_string()).unwrap_or_default()
     }
-}
-
-/// Makes a call that fails, and tells whether it went without its retry.
-pub fn is_halted(registry: &Registry) -> bool {
-    let mut attempts = 0;
-    let _ = registry.enter(|| {
-        Policy::immediate().max_retries(1).retry(|| {
-            attempts += 1;
-            Err::<(), _>(())
-        })
-    });
-    attempts == 1
 }

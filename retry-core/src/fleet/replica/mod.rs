@@ -4,17 +4,13 @@ mod holding;
 mod session;
 
 use super::{Address, sql};
-use crate::{LoadError, Registry, Source, rules::Reporter};
+use crate::{
+    LoadError, Registry, Source,
+    rules::{Reporter, Worker},
+};
 use holding::Holding;
 use session::Session;
-use std::{
-    future::poll_fn,
-    io::ErrorKind,
-    pin::pin,
-    task::Poll,
-    thread::{self, JoinHandle},
-    time::Duration,
-};
+use std::{future::poll_fn, io::ErrorKind, pin::pin, task::Poll, thread, time::Duration};
 use tokio::sync::oneshot;
 
 /// Replicas reconnect at random over this time, so that a database which comes back is not rushed.
@@ -25,30 +21,16 @@ const RECONNECTS_PER_SECOND: f64 = 200.0;
 /// A wrong password or a missing right needs a person, so there is no hurry.
 const SPREAD_AFTER_REFUSAL: Duration = Duration::from_secs(20);
 
-/// Ends the thread when it is dropped.
-pub struct Guard(Option<(oneshot::Sender<()>, JoinHandle<()>)>);
-
-impl Drop for Guard {
-    fn drop(&mut self) {
-        if let Some((stop, replica)) = self.0.take() {
-            drop(stop);
-            if replica.thread().id() != thread::current().id() {
-                let _ = replica.join();
-            }
-        }
-    }
-}
-
 pub fn start(
     address: Address,
     registry: &Registry,
     source: &Source,
     report: Reporter,
-) -> Result<Guard, LoadError> {
+) -> Result<Worker<oneshot::Sender<()>>, LoadError> {
     let holding = Holding::new(address.clone(), registry, source, report);
     let (stop, stopped) = oneshot::channel();
     let thread = thread::Builder::new().name("retry-fleet".into()).spawn(|| run(holding, stopped));
-    Ok(Guard(Some((stop, thread.map_err(|error| address.error(&error.into()))?))))
+    Ok(Worker::new(stop, thread.map_err(|error| address.error(&error.into()))?))
 }
 
 fn run(mut holding: Holding, mut stopped: oneshot::Receiver<()>) {

@@ -5,6 +5,7 @@
 //! on another machine.
 
 mod included;
+pub(super) mod worker;
 
 use super::{
     Registry, Source,
@@ -26,9 +27,10 @@ use std::{
         Arc, Mutex,
         mpsc::{self, Receiver, RecvTimeoutError, Sender},
     },
-    thread::{self, JoinHandle},
+    thread,
     time::{Duration, Instant, SystemTime},
 };
+use worker::Worker;
 
 const POLL: Duration = Duration::from_millis(25);
 /// A file is read once it has been still for this long, since some editors write in place.
@@ -44,8 +46,8 @@ type OnError = Arc<dyn Fn(&LoadError) + Send + Sync>;
 #[must_use = "the files are watched only until this is dropped"]
 pub struct Watch {
     status: Arc<Mutex<Status>>,
-    /// The thread ends when the sender is dropped.
-    thread: Option<(Sender<()>, JoinHandle<()>)>,
+    /// Follows the files.
+    _watcher: Worker<Sender<()>>,
     /// Follows the database.
     #[cfg(feature = "fleet")]
     _replica: Option<Box<dyn Send + Sync>>,
@@ -86,17 +88,6 @@ impl Watch {
     /// Why the rules in force are not those in the files, for a health check.
     pub fn error(&self) -> Option<LoadError> {
         lock(&self.status).errors.iter().flatten().next().cloned()
-    }
-}
-
-impl Drop for Watch {
-    fn drop(&mut self) {
-        if let Some((stop, watcher)) = self.thread.take() {
-            drop(stop);
-            if watcher.thread().id() != thread::current().id() {
-                let _ = watcher.join();
-            }
-        }
     }
 }
 
@@ -205,7 +196,7 @@ impl Registry {
         })?;
         Ok(Watch {
             status,
-            thread: Some((stop, thread)),
+            _watcher: Worker::new(stop, thread),
             #[cfg(feature = "fleet")]
             _replica,
         })
