@@ -132,7 +132,7 @@ impl Fleet {
     /// does not stand in the way of a halt.
     pub fn known(&self) -> &BTreeMap<String, KnownNames> {
         self.known.get_or_init(|| {
-            self.database.get().and_then(|it| it.known_names().ok()).unwrap_or_default()
+            self.database().ok().and_then(|it| it.known_names().ok()).unwrap_or_default()
         })
     }
 

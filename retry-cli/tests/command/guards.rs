@@ -180,3 +180,16 @@ fn a_faulty_included_file_does_not_stand_in_the_way_of_a_halt() {
     folder.write("a.yaml", "includes: [b.yaml]");
     folder.expect(&["check", "golem.yaml"], 1, "an included file cannot include others");
 }
+
+#[test]
+fn the_way_to_undo_a_halt_lifts_no_other() {
+    let folder = with_manifest();
+    folder.expect(&["halt"], 0, "To undo: retry-policy resume -e prod\n");
+    let undo = r#"To undo: retry-policy resume -e prod --when 'uri_host == "api"'"#;
+    folder.expect(&["halt", "--when", "uri_host == api"], 0, undo);
+}
+
+#[test]
+fn a_limit_after_wait_is_refused_with_its_spelling() {
+    with_manifest().expect(&["halt", "--wait", "10s"], 2, "`--wait=10s`");
+}

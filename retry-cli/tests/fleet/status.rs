@@ -92,3 +92,48 @@ fn status_watch_outlasts_an_outage_and_ends_with_its_reader() {
     eventually(|| watch.try_wait().unwrap().is_some());
     assert!(watch.wait().unwrap().success());
 }
+
+#[test]
+#[ignore = "needs PostgreSQL: run .ci/postgres"]
+fn a_wait_is_not_confirmed_by_a_replica_that_falls_silent() {
+    let database = Database::fresh();
+    let _fleet = Replica::fleet(&database, 1);
+    database.sql(
+        "INSERT INTO semantic_retry.replicas
+        VALUES ('cut-off', 'cut-off', 'prod', '0.1.0', 0, 0, 0, NULL, NULL, now() - interval '1 min')",
+    );
+    // A server that has just started counts every replica as live.
+    eventually(|| database.replica_states() == ["silent", "current"]);
+    let last_seen = |time| {
+        database.sql(&format!(
+            "UPDATE semantic_retry.replicas SET seen_at = {time} WHERE id = 'cut-off'"
+        ))
+    };
+    last_seen("now()");
+    let mut halt = database.command(&["halt", "--wait"]);
+    let mut halt = halt.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut notes = BufReader::new(halt.stderr.take().unwrap()).lines();
+    assert!(notes.any(|note| note.unwrap().contains("waiting for")));
+    last_seen("now() - interval '1 min'");
+    let output = halt.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(5), "{output:?}");
+    assert!(String::from_utf8_lossy(&output.stdout).contains("it fell silent"), "{output:?}");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: run .ci/postgres"]
+fn an_edit_that_would_miss_the_replicas_draws_a_warning() {
+    let database = Database::fresh();
+    let _fleet = Replica::fleet(&database, 1);
+    database.expect(&["list"], 0, "replicas know rules that are not in the store");
+    let mut rule = create("cards");
+    rule[5] = "function == charge_card";
+    database.expect(&rule, 0, "it follows only the rule that its `rule");
+    let elsewhere = ["halt", "-e", "staging", "--new-environment"];
+    database.expect(&elsewhere, 0, "no live replica follows the environment staging");
+
+    let folder = test_support::folder::Folder::new();
+    let store = folder.write("store.yaml", "retryHalts: { prod: [when: function == charge_crad] }");
+    let import = ["import", store.to_str().unwrap(), "--force"];
+    database.expect(&import, 0, "did you mean charge_card?");
+}
