@@ -1,6 +1,6 @@
 //! The values that keys take at run time. Each bound is a trait of ours, for the sake of its message.
 
-use crate::{Policy, engine::Budget};
+use crate::{Policy, engine::Budget, model::Shared};
 use core::{
     ops::Deref,
     sync::atomic::{AtomicU32, Ordering::Relaxed},
@@ -36,8 +36,8 @@ impl<T: Deref<Target: IsPolicy>> IsPolicy for T {
 
 /// A copy of the policy, so that the body may change or borrow what it came from.
 #[inline]
-pub fn own_policy(policy: &impl IsPolicy) -> Policy {
-    policy.policy().clone()
+pub fn own_policy(policy: &impl IsPolicy) -> Shared<Policy> {
+    policy.policy().shared()
 }
 
 /// What `timeout`, `deadline`, `reset_after` and `max_hint` take.

@@ -66,7 +66,7 @@ impl<T> Probe<'_, T, ()> {
 
 const fn refusal(policy: &Policy) -> Option<&'static str> {
     use Modifier::{AddJitter, ExceptWhen, FullJitter, JitterBetween, MaxTotalDelay};
-    match policy.node() {
+    match policy.const_node() {
         PolicyNode::Modified(_, FullJitter) => Some(NO_FULL_JITTER),
         PolicyNode::Linear(..)
         | PolicyNode::Decorrelated(..)

@@ -35,6 +35,11 @@ pub const fn wrap(inner: &'static Policy) -> Wrap {
     Wrap(inner)
 }
 
+/// The same policy, by reference. A call that keeps its policy then copies only the reference.
+pub const fn shared(policy: &'static Policy) -> Policy {
+    Policy::pointing_at(policy)
+}
+
 /// See [`Policy::waits`].
 pub const fn waits(waits: &'static [Duration]) -> Policy {
     Policy::leaf(PolicyNode::Waits(WaitList::Static(waits)))
@@ -144,12 +149,6 @@ impl Wrap {
     /// See [`Policy::intersect`].
     pub const fn intersect(self, other: &'static Policy) -> Policy {
         self.combine(Combine::Intersect, other)
-    }
-
-    /// The policy itself, for a `{const …}` that names a `static`, which cannot be moved.
-    #[doc(hidden)]
-    pub const fn copy(self) -> Policy {
-        self.0.const_clone()
     }
 
     const fn modify(self, modifier: Modifier) -> Policy {

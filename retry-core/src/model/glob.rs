@@ -1,4 +1,4 @@
-//! Which globs are safe to match.
+//! Globs, and which of them are safe to match.
 //!
 //! `glob-match`, which Golem uses, takes time in proportion to the pattern times the text, however
 //! many stars and braces there are, as long as no star is inside braces. With one there, it can
@@ -10,6 +10,16 @@ const MAX_BYTES: usize = 4096;
 #[cfg(feature = "parse")]
 pub(crate) const ADVICE: &str =
     "keep it under 4 KiB, and move each `*` out of its braces: join the alternatives with `||`";
+
+#[cfg(any(feature = "std", feature = "parse"))]
+pub(super) fn matches(text: &str, pattern: &str) -> bool {
+    glob_match::glob_match(pattern, text)
+}
+
+#[cfg(not(any(feature = "std", feature = "parse")))]
+pub(super) fn matches(_: &str, _: &str) -> bool {
+    false
+}
 
 /// Without `std` there is no matcher, so every glob is a fault.
 pub(super) const fn is_usable(pattern: &str) -> bool {

@@ -25,9 +25,13 @@ pub use fault::Fault;
 pub use halt::Halt;
 pub use named::NamedPolicy;
 pub use policy::{Combine, Modifier, Policy, PolicyNode};
+#[cfg(any(feature = "runtime", feature = "parse"))]
+pub(crate) use predicate::Matcher;
 pub use predicate::{Check, Comparison, Junction, Pattern, Predicate, PredicateNode, Test};
 pub use prop::{Builtin, ERROR_TYPES, Prop, RETRYABLE_STATUSES};
 pub use properties::Properties;
+#[cfg(feature = "runtime")]
+pub(crate) use shared::Shared;
 pub use size::{MAX_DEPTH, MAX_NODES, MAX_TEXT};
 pub use value::Value;
 pub use wait_list::WaitList;

@@ -23,8 +23,17 @@ use core::{borrow::Borrow, time::Duration};
 #[derive(Clone)]
 #[must_use = "a combinator returns a new policy and leaves the old one as it was"]
 pub struct Policy {
-    node: PolicyNode,
+    top: Top,
     pub(super) facts: Facts,
+}
+
+#[derive(Clone)]
+enum Top {
+    /// What a `const fn` gives, since it can neither allocate nor make a `'static` reference.
+    Inline(PolicyNode),
+    /// What the other builders and `retry_policy!` give, so that a future can own the policy in two
+    /// words.
+    Shared(Shared<Policy>),
 }
 
 /// The top node of a [`Policy`].
@@ -131,7 +140,7 @@ impl Policy {
     pub fn waits(waits: impl IntoIterator<Item = impl Borrow<Duration>>) -> Self {
         // That many are already past the limit, so an endless iterator is refused too.
         let waits = waits.into_iter().take(MAX_NODES as usize).map(|wait| *wait.borrow());
-        Self::leaf(PolicyNode::Waits(WaitList::new(waits.collect()))).bounded()
+        Self::leaf(PolicyNode::Waits(WaitList::new(waits.collect()))).built()
     }
 
     /// Waits a random time between `base` and three times the last wait, and at most `cap`. The
@@ -258,8 +267,36 @@ impl Policy {
 
     #[doc(hidden)]
     #[inline]
-    pub const fn node(&self) -> &PolicyNode {
-        &self.node
+    pub fn node(&self) -> &PolicyNode {
+        let mut policy = self;
+        loop {
+            match &policy.top {
+                Top::Inline(node) => return node,
+                Top::Shared(shared) => policy = shared,
+            }
+        }
+    }
+
+    /// [`node`](Self::node) for constant evaluation.
+    #[cfg(feature = "golem")]
+    pub(crate) const fn const_node(&self) -> &PolicyNode {
+        match &self.top {
+            Top::Inline(node) => node,
+            Top::Shared(shared) => shared.const_get().const_node(),
+        }
+    }
+
+    /// A copy for a call to keep. Only a policy that came straight from a `const fn` is allocated.
+    #[inline]
+    pub(crate) fn shared(&self) -> Shared<Self> {
+        #[cold]
+        fn allocate(policy: &Policy) -> Shared<Policy> {
+            Shared::new(policy.clone())
+        }
+        match &self.top {
+            Top::Shared(shared) => shared.clone(),
+            Top::Inline(_) => allocate(self),
+        }
     }
 
     /// Visits the predicate of each `only_when` and `except_when`.
@@ -285,7 +322,7 @@ impl Policy {
     /// Visits each combinator over one policy, from the outside in.
     #[doc(hidden)]
     pub fn visit_modifiers<'a>(&'a self, visit: &mut dyn FnMut(&'a Modifier)) {
-        match &self.node {
+        match self.node() {
             PolicyNode::Modified(inner, modifier) => {
                 visit(modifier);
                 inner.visit_modifiers(visit);
@@ -342,36 +379,41 @@ impl Policy {
     }
 
     pub(super) const fn leaf(node: PolicyNode) -> Self {
-        Self { facts: Facts::leaf(&node), node }
+        Self { facts: Facts::leaf(&node), top: Top::Inline(node) }
     }
 
     fn filter(self, predicate: Predicate, word: fn(Shared<Predicate>) -> Modifier) -> Self {
         let facts = self.facts.beside(&predicate);
-        Self::modified(Shared::new(self), facts, word(Shared::new(predicate))).bounded()
+        Self::modified(self.shared(), facts, word(Shared::new(predicate))).built()
     }
 
     pub(crate) fn modify(self, modifier: Modifier) -> Self {
-        let facts = self.facts;
-        Self::modified(Shared::new(self), facts, modifier).bounded()
+        Self::modified(self.shared(), self.facts, modifier).built()
     }
 
     #[doc(hidden)]
     pub fn combine(self, combine: Combine, other: Self) -> Self {
         let facts = [self.facts, other.facts];
-        Self::combined(Shared::new(self), combine, Shared::new(other), facts).bounded()
+        Self::combined(self.shared(), combine, other.shared(), facts).built()
     }
 
-    fn bounded(mut self) -> Self {
+    /// The last step of each builder that runs at run time.
+    fn built(mut self) -> Self {
         if self.is_past_limit() {
-            self.node = PolicyNode::Never;
+            self.top = Top::Inline(PolicyNode::Never);
             self.facts.counters = 1;
         }
-        self
+        Self { facts: self.facts, top: Top::Shared(Shared::new(self)) }
+    }
+
+    pub(super) const fn pointing_at(policy: &'static Self) -> Self {
+        Self { facts: policy.facts, top: Top::Shared(Shared::Static(policy)) }
     }
 
     /// `facts` comes apart from `inner` because a constant cannot look through an `Arc`.
     pub(super) const fn modified(inner: Shared<Self>, facts: Facts, modifier: Modifier) -> Self {
-        Self { facts: facts.modified(&modifier), node: PolicyNode::Modified(inner, modifier) }
+        let facts = facts.modified(&modifier);
+        Self { facts, top: Top::Inline(PolicyNode::Modified(inner, modifier)) }
     }
 
     pub(super) const fn combined(
@@ -380,47 +422,13 @@ impl Policy {
         right: Shared<Self>,
         [a, b]: [Facts; 2],
     ) -> Self {
-        Self { node: PolicyNode::Combined(left, combine, right), facts: a.combined(combine, b) }
-    }
-
-    /// `clone` for constant evaluation.
-    pub(super) const fn const_clone(&self) -> Self {
-        use {Modifier as M, PolicyNode as N};
-        let node = match self.node {
-            N::Immediate => N::Immediate,
-            N::Never => N::Never,
-            N::Periodic(wait) => N::Periodic(wait),
-            N::Exponential(base, factor) => N::Exponential(base, factor),
-            N::Fibonacci(first, second) => N::Fibonacci(first, second),
-            N::Linear(first, step) => N::Linear(first, step),
-            N::Waits(ref waits) => N::Waits(waits.const_clone()),
-            N::Decorrelated(base, cap) => N::Decorrelated(base, cap),
-            N::Combined(ref left, combine, ref right) => {
-                N::Combined(left.const_clone(), combine, right.const_clone())
-            }
-            N::Modified(ref inner, ref modifier) => N::Modified(
-                inner.const_clone(),
-                match *modifier {
-                    M::MaxRetries(retries) => M::MaxRetries(retries),
-                    M::Within(limit) => M::Within(limit),
-                    M::Clamp(min, max) => M::Clamp(min, max),
-                    M::AddDelay(delay) => M::AddDelay(delay),
-                    M::Jitter(fraction) => M::Jitter(fraction),
-                    M::FullJitter => M::FullJitter,
-                    M::OnlyWhen(ref predicate) => M::OnlyWhen(predicate.const_clone()),
-                    M::ExceptWhen(ref predicate) => M::ExceptWhen(predicate.const_clone()),
-                    M::JitterBetween(low, high) => M::JitterBetween(low, high),
-                    M::AddJitter(most) => M::AddJitter(most),
-                    M::MaxTotalDelay(limit) => M::MaxTotalDelay(limit),
-                },
-            ),
-        };
-        Self { node, facts: self.facts }
+        let facts = a.combined(combine, b);
+        Self { facts, top: Top::Inline(PolicyNode::Combined(left, combine, right)) }
     }
 }
 
 impl PartialEq for Policy {
     fn eq(&self, other: &Self) -> bool {
-        self.facts.size.fault == other.facts.size.fault && self.node == other.node
+        self.facts.size.fault == other.facts.size.fault && self.node() == other.node()
     }
 }

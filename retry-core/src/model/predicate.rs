@@ -27,7 +27,14 @@ use core::ops;
 pub struct Predicate {
     node: PredicateNode,
     pub(super) size: Size,
+    /// For the node's own test. It is picked when the predicate is built, so a program whose
+    /// literals match no text links no code for that.
+    #[cfg_attr(not(any(feature = "runtime", feature = "parse")), expect(dead_code))]
+    pub(crate) matcher: Option<Matcher>,
 }
+
+/// Tells whether the first text fits the second, which is a pattern.
+pub(crate) type Matcher = fn(&str, &str) -> bool;
 
 /// The top node of a [`Predicate`].
 #[derive(Clone, Debug)]
@@ -107,6 +114,15 @@ pub enum Pattern {
 }
 
 impl Test {
+    pub(crate) const fn matcher(&self) -> Option<Matcher> {
+        let Check::Text(pattern, _) = self.check else { return None };
+        Some(match pattern {
+            Pattern::Glob => super::glob::matches,
+            Pattern::Prefix => |text, prefix| text.starts_with(prefix),
+            Pattern::Substring => |text, part| text.contains(part),
+        })
+    }
+
     const fn size(&self) -> Size {
         let name = self.prop.name();
         let size = Size::LEAF.with_text(name.len()).require(!name.is_empty(), Fault::EmptyName);
@@ -138,18 +154,18 @@ impl Test {
 impl Predicate {
     /// Always true.
     pub const fn always() -> Self {
-        Self { node: PredicateNode::Constant(true), size: Size::LEAF }
+        Self::new(PredicateNode::Constant(true), Size::LEAF)
     }
 
     /// Always false.
     pub const fn never() -> Self {
-        Self { node: PredicateNode::Constant(false), size: Size::LEAF }
+        Self::new(PredicateNode::Constant(false), Size::LEAF)
     }
 
     /// True if `error-type` is `transient`, or `status-code` is 408, 429, 502, 503 or 504.
     /// It is never unknown.
     pub const fn transient() -> Self {
-        Self { node: PredicateNode::Transient, size: Size::LEAF }
+        Self::new(PredicateNode::Transient, Size::LEAF)
     }
 
     /// True if both are. `other` is not looked at when `self` is false.
@@ -226,9 +242,13 @@ impl Predicate {
         }
     }
 
+    const fn new(node: PredicateNode, size: Size) -> Self {
+        Self { node, size, matcher: None }
+    }
+
     fn bounded(node: PredicateNode, size: Size) -> Self {
         let node = if size.is_past_limit() { PredicateNode::Constant(false) } else { node };
-        Self { node, size }
+        Self::new(node, size)
     }
 
     #[cfg(feature = "parse")]
@@ -273,11 +293,12 @@ impl Predicate {
     }
 
     pub(super) const fn static_test(test: &'static Test) -> Self {
-        Self { node: PredicateNode::Test(Shared::Static(test)), size: test.size() }
+        let node = PredicateNode::Test(Shared::Static(test));
+        Self { size: test.size(), matcher: test.matcher(), node }
     }
 
     pub(super) const fn static_not(inner: &'static Self) -> Self {
-        Self { node: PredicateNode::Not(Shared::Static(inner)), size: inner.size.nested() }
+        Self::new(PredicateNode::Not(Shared::Static(inner)), inner.size.nested())
     }
 
     pub(super) const fn static_join(junction: Junction, parts: &'static [Self]) -> Self {
@@ -287,7 +308,7 @@ impl Predicate {
             size = size.beside(part.size_under(junction));
             rest = tail;
         }
-        Self { node: PredicateNode::Join(junction, SharedList::Static(parts)), size: size.nested() }
+        Self::new(PredicateNode::Join(junction, SharedList::Static(parts)), size.nested())
     }
 }
 
@@ -307,8 +328,8 @@ fn fold_transient(parts: &mut Vec<Predicate>, seam: usize) -> bool {
 
 impl From<Test> for Predicate {
     fn from(test: Test) -> Self {
-        let size = test.size();
-        Self::bounded(PredicateNode::Test(Shared::new(test)), size)
+        let (size, matcher) = (test.size(), test.matcher());
+        Self { matcher, ..Self::bounded(PredicateNode::Test(Shared::new(test)), size) }
     }
 }
 

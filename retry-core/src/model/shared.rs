@@ -1,7 +1,7 @@
 //! Children that are either compiled into the program or reference-counted.
 
 use alloc::{sync::Arc, vec::Vec};
-use core::{fmt, ops::Deref};
+use core::{borrow::Borrow, fmt, ops::Deref};
 
 /// One child. The `Static` case is what lets a literal live in a `static` without allocating.
 pub enum Shared<T: 'static> {
@@ -16,12 +16,8 @@ impl<T> Shared<T> {
         Self::Counted(Arc::new(value))
     }
 
-    /// `clone` for constant evaluation.
-    pub(crate) const fn const_clone(&self) -> Self {
-        Self::Static(self.const_get())
-    }
-
     /// `deref` for constant evaluation, where no `Arc` can exist.
+    #[cfg(feature = "golem")]
     pub(crate) const fn const_get(&self) -> &'static T {
         match self {
             Self::Static(value) => value,
@@ -58,6 +54,13 @@ impl<T> Deref for Shared<T> {
             Self::Static(value) => value,
             Self::Counted(value) => value,
         }
+    }
+}
+
+impl<T> Borrow<T> for Shared<T> {
+    #[inline]
+    fn borrow(&self) -> &T {
+        self
     }
 }
 

@@ -20,14 +20,6 @@ impl WaitList {
         Self::Counted(waits.into(), count)
     }
 
-    /// `clone` for constant evaluation.
-    pub(super) const fn const_clone(&self) -> Self {
-        match self {
-            Self::Static(waits) => Self::Static(waits),
-            Self::Counted(..) => panic!("not a compile-time value"),
-        }
-    }
-
     pub(crate) const fn count(&self) -> usize {
         match self {
             Self::Static(waits) => waits.len(),

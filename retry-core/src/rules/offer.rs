@@ -56,5 +56,5 @@ fn asks_for(test: &Test, negated: bool, subject: &Situation<'_>) -> bool {
     }
     let names_values =
         matches!(test.check, Check::Compare(Comparison::Eq, _) | Check::OneOf(_) | Check::Text(..));
-    names_values && !negated && matches!(test.truth(subject), Truth::Known(true))
+    names_values && !negated && matches!(test.truth(subject, test.matcher()), Truth::Known(true))
 }

@@ -5,7 +5,7 @@ use super::{
     Funding, HasSettings, Hooks, LastAttempt, OnlyHedge, Schedule, Settings, Timing, Unbudgeted,
     Until, Untimed, When, WithHedge, judge,
 };
-use crate::{Classify, Hedge, Policy};
+use crate::{Classify, Hedge, Policy, model::Shared};
 use std::{borrow::Borrow, ops::Deref};
 
 /// A policy that allows every hedge, which leaves the cap and the budget to limit them.
@@ -61,7 +61,7 @@ impl Hedge {
     }
 
     fn settings(&self) -> HedgeSettings<'_, ()> {
-        Settings::new(UNLIMITED.clone()).with_hedging(OnlyHedge(self))
+        Settings::new(Shared::Static(&UNLIMITED)).with_hedging(OnlyHedge(self))
     }
 }
 

@@ -88,7 +88,7 @@ impl Policy {
     #[track_caller]
     pub fn schedule(&self) -> Schedule {
         self.expect_valid();
-        Schedule(Fallbacks::new(Settings::new(self.clone())))
+        Schedule(Fallbacks::new(Settings::new(self.shared())))
     }
 
     /// [`schedule`](Self::schedule) for a policy built from values that may be bad.
@@ -134,7 +134,7 @@ impl Policy {
         E: Classify,
         F: Future<Output = Result<T, E>>,
     {
-        Retrying::new(judge(self.clone()), (), move |_| attempt())
+        Retrying::new(judge(self.shared()), (), move |_| attempt())
     }
 }
 

@@ -5,7 +5,7 @@ use super::{
     OnRetry, Recalling, Reported, ResetWhen, Schedule, StopSignal, Timed, Until, WaitFrom, When,
     WithProperties,
 };
-use crate::{Event, Properties, engine::Options};
+use crate::{Event, Properties, engine::Options, model::Shared};
 use core::{marker::PhantomData, time::Duration};
 
 #[expect(clippy::type_complexity, reason = "each part of the type records a kind of option")]
@@ -200,7 +200,9 @@ impl<H, C, M, G, B, X> Schedule<H, C, M, G, B, X> {
 
     fn set(self, change: impl FnOnce(&mut Options)) -> Self {
         let mut settings = self.0.into_settings();
-        change(&mut settings.options);
+        let mut options = *settings.options;
+        change(&mut options);
+        settings.options = Shared::new(options);
         Self(Fallbacks::new(settings))
     }
 

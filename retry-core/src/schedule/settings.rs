@@ -5,14 +5,15 @@ use crate::{
     Policy,
     drive::{self, Funding, Hooks, Judge, Retrying, Scheduled, Timing, Unbudgeted, Untimed},
     engine::Options,
+    model::Shared,
 };
 use core::{marker::PhantomData, panic::Location};
 
 /// A schedule, apart from the way that it classifies errors.
 #[derive(Clone, Debug)]
 pub struct Settings<H, M, G, B, X> {
-    pub(super) policy: Policy,
-    pub(super) options: Options,
+    pub(super) policy: Shared<Policy>,
+    pub(super) options: Shared<Options>,
     pub(super) hooks: H,
     pub(super) timing: M,
     #[cfg_attr(not(feature = "hedge"), allow(dead_code))]
@@ -85,9 +86,10 @@ impl<T: Clone> Copyable for T {}
 
 impl Settings<(), Untimed, Unhedged, Unbudgeted, LastAttempt> {
     #[inline]
-    pub(super) fn new(policy: Policy) -> Self {
+    pub(super) fn new(policy: Shared<Policy>) -> Self {
         let (timing, hedging, funding, ending) = (Untimed, Unhedged, Unbudgeted, LastAttempt);
-        Self { policy, options: Options::NONE, hooks: (), timing, hedging, funding, ending }
+        let options = Shared::Static(&Options::NONE);
+        Self { policy, options, hooks: (), timing, hedging, funding, ending }
     }
 }
 
@@ -139,6 +141,7 @@ impl<H, M, G, B: Funding, X: Ending> Settings<H, M, G, B, X> {
         M: Timing<T, E>,
     {
         let Self { policy, options, hooks, timing, funding, .. } = self;
+        let (policy, options) = (&**policy, &**options);
         let (place, view, memory) = (Location::caller(), C::view, PhantomData);
         Scheduled { policy, place, options, hooks, funding, view, timing: *timing, memory }
     }
@@ -158,7 +161,7 @@ impl<H, M, G, B: Funding, X: Ending> Settings<H, M, G, B, X> {
         Scheduled {
             policy: self.policy.clone(),
             place: Location::caller(),
-            options: self.options,
+            options: self.options.clone(),
             hooks: self.hooks.clone(),
             funding: self.funding.clone(),
             view: C::view,

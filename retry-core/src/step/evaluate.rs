@@ -2,7 +2,7 @@
 
 use crate::{
     Predicate, Prop, Value,
-    model::{Check, Comparison, Junction, Pattern, PredicateNode, RETRYABLE_STATUSES, Test},
+    model::{Check, Comparison, Junction, Matcher, PredicateNode, RETRYABLE_STATUSES, Test},
 };
 use alloc::{
     borrow::Cow,
@@ -61,7 +61,7 @@ impl Predicate {
         match self.node() {
             PredicateNode::Constant(answer) => Truth::Known(*answer),
             PredicateNode::Transient => transient(subject),
-            PredicateNode::Test(test) => test.truth(subject),
+            PredicateNode::Test(test) => test.truth(subject, self.matcher),
             PredicateNode::Not(inner) => match inner.truth(subject) {
                 Truth::Known(answer) => Truth::Known(!answer),
                 undecided => undecided,
@@ -101,10 +101,14 @@ pub(crate) fn transient<L: Lookup + ?Sized>(subject: &L) -> Truth<'static> {
 
 impl Test {
     #[inline]
-    pub(crate) fn truth<L: Lookup + ?Sized>(&self, subject: &L) -> Truth<'_> {
+    pub(crate) fn truth<L: Lookup + ?Sized>(
+        &self,
+        subject: &L,
+        matcher: Option<Matcher>,
+    ) -> Truth<'_> {
         match subject.get(&self.prop) {
             Some(actual) => {
-                self.check.holds(&actual).map_or(Truth::Mismatch(&self.prop), Truth::Known)
+                self.check.holds(&actual, matcher).map_or(Truth::Mismatch(&self.prop), Truth::Known)
             }
             None if matches!(self.check, Check::Exists) => Truth::Known(false),
             None => Truth::Unknown(&self.prop),
@@ -114,7 +118,7 @@ impl Test {
 
 impl Check {
     /// `None` is a mismatch.
-    fn holds(&self, actual: &Value<'_>) -> Option<bool> {
+    fn holds(&self, actual: &Value<'_>, matcher: Option<Matcher>) -> Option<bool> {
         match self {
             Self::Exists => Some(true),
             Self::Compare(comparison, expected) => {
@@ -140,17 +144,7 @@ impl Check {
                 }
                 otherwise
             }
-            Self::Text(pattern, expected) => {
-                let text = printed(actual)?;
-                Some(match pattern {
-                    #[cfg(not(any(feature = "std", feature = "parse")))]
-                    Pattern::Glob => false,
-                    #[cfg(any(feature = "std", feature = "parse"))]
-                    Pattern::Glob => glob_match::glob_match(expected, &text),
-                    Pattern::Prefix => text.starts_with(&**expected),
-                    Pattern::Substring => text.contains(&**expected),
-                })
-            }
+            Self::Text(_, pattern) => Some(matcher?(&printed(actual)?, pattern)),
         }
     }
 }

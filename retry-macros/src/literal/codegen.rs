@@ -33,7 +33,7 @@ impl<'a> Codegen<'a> {
         let at_run_time = self.varies(expr);
         match &expr.kind {
             _ if !at_run_time && expr.is_rule() => self.const_rule(expr),
-            _ if !at_run_time => match self.const_policy(expr) {
+            _ if !at_run_time => match self.shared_policy(expr) {
                 policy if self.holes.is_empty() => quote!(const { #policy }),
                 policy => quote!(const { #krate::constant::checked(#policy) }),
             },
@@ -61,8 +61,7 @@ impl<'a> Codegen<'a> {
     pub fn const_policy(&self, expr: &Expr) -> TokenStream {
         let krate = self.krate;
         let Some(WordCall { word, receiver, args, .. }) = expr.call() else {
-            let policy = self.static_policy(expr);
-            return quote!(#krate::constant::wrap(#policy).copy());
+            return self.shared_policy(expr);
         };
         let args = args.iter().map(|arg| match arg {
             Arg::Policy(policy) => self.static_policy(policy),
@@ -86,6 +85,12 @@ impl<'a> Codegen<'a> {
         }
     }
 
+    /// A `Policy` that is cheap to copy. It can also stand for a `static`, which cannot be moved.
+    fn shared_policy(&self, expr: &Expr) -> TokenStream {
+        let (krate, policy) = (self.krate, self.static_policy(expr));
+        quote!(#krate::constant::shared(#policy))
+    }
+
     fn static_policy(&self, expr: &Expr) -> TokenStream {
         match expr.kind {
             ExprKind::Hole(hole) => borrowed(self.bracketed(hole)),
@@ -100,7 +105,7 @@ impl<'a> Codegen<'a> {
         for call in expr.chain() {
             match &call.args[..] {
                 [text, Arg::Policy(inner)] => {
-                    (name, policy) = (self.scalar(text), self.const_policy(inner))
+                    (name, policy) = (self.scalar(text), self.shared_policy(inner))
                 }
                 [Arg::Predicate(condition)] => predicate = self.const_predicate(condition),
                 args => priority = self.scalar(&args[0]),
