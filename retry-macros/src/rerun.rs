@@ -1,7 +1,7 @@
 //! `rerun!`: the attribute's loop, around one expression.
 
 use crate::{
-    awaits::awaits,
+    awaits::{awaits, calls_a_macro},
     errors::Errors,
     features::Feature,
     golem,
@@ -22,14 +22,18 @@ pub fn expand(input: TokenStream, enabled: &[Feature]) -> TokenStream {
         Keys::parse_before_expression(krate, tokens.collect(), &mut errors);
     keys.check(enabled, &mut errors);
     let step = keys.before_retry.value.as_ref();
-    let is_async = awaits(expression.clone()) || step.is_some_and(|step| awaits(step.code.clone()));
+    let is_awaited =
+        awaits(expression.clone()) || step.is_some_and(|step| awaits(step.code.clone()));
+    let is_async = is_awaited || keys.async_waits.is_given();
+    // Only an attempt that awaits can be cancelled, and a macro may hide its `.await`.
+    let may_yield = is_awaited || is_async && calls_a_macro(expression.clone());
     if expression.is_empty() && !keys.has_gaps {
         let help = "put it last: `rerun!(policy = \"…\", connect(address))`";
         errors.add(&expression, "`rerun!` needs an expression to run", help);
     } else if let Some((message, help)) = misshapen(&expression) {
         errors.add(&expression, message, help);
         keys.has_gaps = true;
-    } else if !is_async && !keys.has_gaps {
+    } else if !may_yield && !keys.has_gaps {
         retry_loop::check_blocking(&keys, "end the expression with `.await`", &mut errors);
     }
     if !errors.is_empty() {

@@ -179,6 +179,71 @@ fn a_blocking_wait_that_is_not_stopped_lasts_as_long_as_it_should() {
     assert_eq!((outcome, clock.elapsed(), clock.sleeps().len()), (Ok(3), secs(3 * 86_400), 2));
 }
 
+#[test]
+fn if_stopped_is_the_result_after_a_stop_and_spares_the_first_attempt() {
+    #[retry(policy = "periodic(1s).only_when(transient).max_retries(1)", rerun, stop_on = token, if_stopped = Ok(0))]
+    async fn stop_with(
+        outcome: &Result<u32, Failure>,
+        token: &StopToken,
+        calls: &Calls,
+    ) -> Result<u32, Failure> {
+        calls.next();
+        token.stop();
+        outcome.clone()
+    }
+    let calls = Calls::new();
+    let run =
+        |outcome, token: &StopToken| (awaited(stop_with(&outcome, token, &calls)).0, calls.take());
+    let token = StopToken::new();
+    assert_eq!(run(Err(Failure::Flaky), &token), (Ok(0), 1));
+    assert_eq!(run(Ok(7), &token), (Ok(0), 0));
+    // These calls were at their end without the stop.
+    assert_eq!(run(Ok(7), &StopToken::new()), (Ok(7), 1));
+    assert_eq!(run(Err(Failure::Denied), &StopToken::new()), (Err(Failure::Denied), 1));
+}
+
+#[test]
+fn if_stopped_may_leave_the_callers_loop() {
+    let (token, mut reasons, mut done) = (StopToken::new(), vec![], vec![]);
+    for job in 1..9 {
+        let outcome = rerun!(
+            policy = "immediate().max_retries(1)",
+            stop_on = &token,
+            if_stopped = break,
+            report,
+            on_event = |event| reasons.extend(event.reason().cloned()),
+            {
+                if job == 2 {
+                    token.stop();
+                }
+                Err::<(), _>(job)
+            }
+        );
+        done.push(outcome.unwrap_err().into_error());
+    }
+    assert_eq!((done, reasons), (vec![1], vec![Reason::Exhausted, Reason::Stopped]));
+}
+
+#[test]
+fn if_stopped_yields_to_a_hedge_that_succeeds_after_the_stop() {
+    let (clock, hedge) = (VirtualClock::new(), Hedge::after(secs(1)));
+    let run = |last: Result<u32, Failure>| {
+        futures_lite::future::block_on(clock.run_async(async {
+            rerun!(
+                policy = "periodic(1s).forever()",
+                hedged = hedge,
+                stop_on = clock.sleep(ms(500)),
+                if_stopped = Ok(0),
+                {
+                    clock.sleep(secs(5)).await;
+                    last.clone()
+                }
+            )
+        }))
+    };
+    assert_eq!([run(Ok(7)), run(Err(Failure::Flaky))], [Ok(7), Ok(0)]);
+}
+
 struct Session {
     token: u32,
     refreshes_left: u32,

@@ -2,7 +2,7 @@
 
 use crate::{
     awaited,
-    failures::{Calls, Failure},
+    failures::{Calls, Failure, secs},
     timed,
 };
 use semantic_retry::{Policy, Reason, rerun, retry, retry_policy};
@@ -110,4 +110,25 @@ fn two_on_one_line_are_two_calls_and_nested_ones_add_up() {
     }
     let _ = (site!(), site!());
     assert_ne!(sites[0], sites[1]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn async_waits_leave_the_thread_to_other_tasks() {
+    let lock = std::sync::Arc::new(tokio::sync::Mutex::new(7));
+    let held = lock.clone().lock_owned().await;
+    tokio::spawn(async move { drop((tokio::time::sleep(secs(90)).await, held)) });
+    let started = tokio::time::Instant::now();
+    let guard = rerun!(policy = "periodic(1m).max_retries(5)", async_waits, lock.try_lock());
+    assert_eq!((*guard.unwrap(), started.elapsed()), (7, secs(120)));
+}
+
+#[test]
+fn async_waits_let_a_timeout_cancel_a_macro_that_awaits() {
+    macro_rules! hang {
+        () => {
+            std::future::pending::<Result<(), Failure>>().await
+        };
+    }
+    let call = async { rerun!(policy = "never()", async_waits, timeout = "1s", hang!()) };
+    assert_eq!(awaited(call).0, Err(Failure::Slow));
 }

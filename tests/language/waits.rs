@@ -155,6 +155,16 @@ fn decorrelated_draws_between_its_base_and_three_times_the_last() {
 }
 
 #[test]
+fn exponential_between_carries_each_draw_into_the_later_waits() {
+    let mut sequence = retry_policy!(exponential_between(1s, 2, 4).max_retries(4)).sequence();
+    let waits = [0.9, 1.0, 0.0, 0.5].map(|random| sequence.next_delay(secs(0), &(), || random));
+    assert_eq!(waits, [1, 4, 8, 24].map(|wait| Some(secs(wait))));
+
+    let shrinking = retry_policy!(exponential_between(1s, 0.1, 0.2).max_retries(40));
+    assert!(shrinking.delays().skip(1).all(|wait| wait <= ms(200)), "it never starts again");
+}
+
+#[test]
 fn jitter_can_go_either_way_or_be_a_fixed_length() {
     let drawn = |policy: Policy| [0.0, 0.25, 1.0].map(|random| with_random(&policy, random)[0]);
     assert_eq!(

@@ -161,6 +161,7 @@ fn an_edit_reaches_a_running_operation_and_restarts_nothing() {
     assert_eq!(edited("linear(10s, 5s).max_retries(4)"), [20, 25]);
     assert_eq!(edited("waits([5s, 6s, 7s])"), [7]);
     assert_eq!(edited("waits([5s]).and_then(waits([6s, 7s, 8s]))"), [7, 8]);
+    assert_eq!(edited("exponential_between(1s, 3, 3).max_retries(3)"), [9]);
     assert_eq!(edited("decorrelated(5s, 5s).max_retries(3)"), [5]);
     assert_eq!(edited("periodic(2s).max_retries(1)"), [0; 0]);
     assert_eq!(edited("periodic(2s).max_retries(2).and_then(periodic(3s).max_retries(1))"), [3]);

@@ -48,6 +48,10 @@ fn every_spelling_is_read() {
         (json!({ "periodic": { "secs": 1, "nanos": 500_000_000 } }), "periodic(1.5s)"),
         (json!({ "exponential": { "base_delay": "1s", "factor": "3" } }), "exponential(1s, 3)"),
         (json!({ "fullJitter": { "inner": "periodic(1s)" } }), "periodic(1s).with_full_jitter()"),
+        (
+            json!({ "exponentialBetween": { "baseDelay": "1s", "minFactor": 1.5, "maxFactor": 2 } }),
+            "exponential_between(1s, 1.5, 2)",
+        ),
         (json!({ "linear": { "first": "1s", "step": "2s" } }), "linear(1s, 2s)"),
         (json!({ "waits": ["1s", { "secs": 2, "nanos": 0 }] }), "waits([1s, 2s])"),
         (

@@ -7,4 +7,6 @@ fn main() {
     let _ = retry_policy!(periodic(1s).with_jitter_between(-20%, 20%).max_retries(3));
     let _ = retry_policy!(periodic(1s).with_jitter_between(80, 120).max_retries(3));
     let _ = retry_policy!(periodic(1s).with_jitter_between(20%).max_retries(3));
+    let _ = retry_policy!(exponential_between(1s, 3, 2).max_retries(3));
+    let _ = retry_policy!(exponential_between(1s, 2).max_retries(3));
 }

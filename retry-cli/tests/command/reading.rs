@@ -142,6 +142,11 @@ Worst case: 6 attempts and 6.25s of waiting";
         "no `except_when` holds",
     );
     folder.expect(&["explain", "linear(1s, 1s).max_total_delay(7s)"], 0, "4 attempts and 6s of");
+    folder.expect(
+        &["explain", "exponential_between(1s, 2, 3).max_retries(2)"],
+        0,
+        "3 attempts and 4s of",
+    );
     folder.expect(&["explain", "decorrelated(1s, 5s).max_retries(2)"], 0, "3 attempts and 8s of");
     let spread = "periodic(2s).with_jitter_between(50%, 100%).max_total_delay(4s)";
     folder.expect(&["explain", spread], 0, "5 attempts and about 4s of");

@@ -96,10 +96,10 @@ impl Bounds {
         match (call.word, &call.args[..]) {
             (Word::Never, _) => return Self { most: 0, shortest: Nanos::MAX, ..Self::UNKNOWN },
             (Word::Immediate | Word::Periodic | Word::Linear | Word::Decorrelated, _)
-            | (Word::Exponential, [_, Arg::Number(1.0..)]) => {
+            | (Word::Exponential | Word::ExponentialBetween, [_, Arg::Number(1.0..), ..]) => {
                 return endless(duration(0));
             }
-            (Word::Exponential, _) => return endless(0),
+            (Word::Exponential | Word::ExponentialBetween, _) => return endless(0),
             (Word::Fibonacci, _) => return endless(duration(0).min(duration(1))),
             (Word::Waits, [Arg::List(waits)]) => {
                 let shortest = waits.iter().map(|wait| wait.duration().map_or(0, nanos)).min();
@@ -229,9 +229,11 @@ fn runaway(expr: &Expr, asks: Count) -> Option<(Span, Count)> {
     use Arg::{Duration, Number};
     let call = expr.call()?;
     let retry = match (call.word, &call.args[..], call.receiver.as_deref()) {
-        (Word::Exponential, &[Duration(base), Number(factor)], _)
-            if factor > 1.0 && !base.is_zero() =>
-        {
+        (
+            Word::Exponential | Word::ExponentialBetween,
+            &[Duration(base), Number(factor), ..],
+            _,
+        ) if factor > 1.0 && !base.is_zero() => {
             let growth = (YEAR as f64 / nanos(base) as f64).max(1.0);
             ((growth.ln() / factor.ln()) as Count).saturating_add(2)
         }

@@ -30,7 +30,7 @@ pub use fields::{FieldHint, FieldStatus, FieldValue};
 pub use outcome::{Outcome, Typed};
 pub use prepared::{FinishPrepared, Prepared};
 pub use reported::{IsReport, source_of};
-pub use stopping::{NO_STOP, stopped};
+pub use stopping::{NO_STOP, is_stop, stopped};
 pub use values::{AttemptCounter, IsDuration, funded, own_policy};
 #[cfg(feature = "rules")]
 pub use {

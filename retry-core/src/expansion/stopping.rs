@@ -1,5 +1,6 @@
 //! What the `stop_on` key takes.
 
+use crate::{Event, Reason};
 use core::{
     future::Pending,
     pin::Pin,
@@ -52,3 +53,8 @@ pub fn stopped<F>(signal: impl CanStop<F>) -> Stopping<F> {
 
 /// Stands for the key where it is not given.
 pub const NO_STOP: Option<Pending<()>> = None;
+
+/// Whether a stop has ended the call, for the `if_stopped` key.
+pub fn is_stop(event: &Event) -> bool {
+    event.reason() == Some(&Reason::Stopped)
+}

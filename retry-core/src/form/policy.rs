@@ -10,6 +10,7 @@ use crate::{Policy, model::Combine};
 const NODES: &[&str] = &[
     "periodic",
     "exponential",
+    "exponentialBetween",
     "fibonacci",
     "linear",
     "waits",
@@ -68,6 +69,11 @@ fn node(entry: &Entry<'_>, policy: &dyn Fn(At<'_>) -> Read<Policy>) -> Read<Poli
         "exponential" => {
             let [base, growth] = body.fields(["baseDelay", "factor"])?;
             Policy::exponential(base.duration()?, factor(growth)?)
+        }
+        "exponentialBetween" => {
+            entry.key.beyond_golem("`exponentialBetween`", "use `exponential` and `jitter`")?;
+            let [base, low, high] = body.fields(["baseDelay", "minFactor", "maxFactor"])?;
+            Policy::exponential_between(base.duration()?, factor(low)?, factor(high)?)
         }
         "fibonacci" => {
             let [first, second] = body.fields(["first", "second"])?;

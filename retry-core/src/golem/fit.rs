@@ -70,6 +70,7 @@ const fn refusal(policy: &Policy) -> Option<&'static str> {
         PolicyNode::Modified(_, FullJitter) => Some(NO_FULL_JITTER),
         PolicyNode::Linear(..)
         | PolicyNode::Decorrelated(..)
+        | PolicyNode::ExponentialBetween(..)
         | PolicyNode::Modified(
             _,
             JitterBetween(..) | AddJitter(_) | MaxTotalDelay(_) | ExceptWhen(_),

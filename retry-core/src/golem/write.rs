@@ -39,7 +39,10 @@ fn add_policy(nodes: &mut Vec<WirePolicy>, policy: &Policy) -> Result<Index, Cau
         PolicyNode::Periodic(wait) => Wire::Periodic(wait),
         PolicyNode::Exponential(base, factor) => Wire::Exponential(base, factor),
         PolicyNode::Fibonacci(first, second) => Wire::Fibonacci(first, second),
-        PolicyNode::Linear(..) | PolicyNode::Waits(_) | PolicyNode::Decorrelated(..) => {
+        PolicyNode::Linear(..)
+        | PolicyNode::Waits(_)
+        | PolicyNode::Decorrelated(..)
+        | PolicyNode::ExponentialBetween(..) => {
             unreachable!("{REWORDED}")
         }
         PolicyNode::Combined(ref left, combine, ref right) => {

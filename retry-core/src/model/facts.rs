@@ -5,7 +5,7 @@ use super::{Combine, Fault, Modifier, PolicyNode, Predicate, size::Size};
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Facts {
     pub size: Size,
-    /// The counters that stepping needs: one for each policy node, and two for `decorrelated`.
+    /// The counters that stepping needs: one for each policy node, and two for one that keeps its last wait.
     pub counters: u16,
     pub timed: bool,
     pub jittered: bool,
@@ -48,6 +48,10 @@ impl Facts {
             PolicyNode::Exponential(base, factor) => {
                 facts.require(factor.is_finite() && factor > 0.0, Fault::Factor);
                 facts.spins = base == 0 || factor < 1.0;
+            }
+            PolicyNode::ExponentialBetween(base, low, high) => {
+                facts.require(low > 0.0 && low <= high && high.is_finite(), Fault::FactorRange);
+                (facts.counters, facts.jittered, facts.spins) = (2, true, base == 0 || low < 1.0);
             }
             PolicyNode::Waits(ref waits) => {
                 (facts.size, facts.end) = (facts.size.with_nodes(waits.count()), End::Limited);

@@ -39,6 +39,8 @@ pub enum Fault {
     ZeroBase,
     /// A `decorrelated` whose base is above its cap.
     CapOrder,
+    /// Factors of `exponential_between` that are not finite, positive and in order.
+    FactorRange,
 }
 
 impl Fault {
@@ -53,6 +55,9 @@ impl Fault {
             }
             Self::ZeroBase => "the base of `decorrelated` is zero, so every wait would be zero",
             Self::CapOrder => "the base of `decorrelated` is greater than its cap",
+            Self::FactorRange => {
+                "the factors of `exponential_between` must be finite, above zero and in order"
+            }
             Self::EmptySet => "the set is empty, so nothing can be in it",
             Self::EmptyName => "the name is empty",
             Self::Glob => "this glob could take very long to match",

@@ -47,6 +47,8 @@ pub enum PolicyNode {
     Periodic(Nanos),
     /// `exponential(base, factor)`
     Exponential(Nanos, f64),
+    /// `exponential_between(base, low, high)`
+    ExponentialBetween(Nanos, f64, f64),
     /// `fibonacci(first, second)`
     Fibonacci(Nanos, Nanos),
     /// `linear(first, step)`
@@ -118,6 +120,12 @@ impl Policy {
     /// Waits `base`, then `base × factor`, `base × factor²` and so on.
     pub const fn exponential(base: Duration, factor: f64) -> Self {
         Self::leaf(PolicyNode::Exponential(nanos(base), factor))
+    }
+
+    /// Waits `base`, and then each time the last wait times a random factor from `low` to `high`.
+    /// Unlike jitter, each draw carries over into the later waits.
+    pub const fn exponential_between(base: Duration, low: f64, high: f64) -> Self {
+        Self::leaf(PolicyNode::ExponentialBetween(nanos(base), low, high))
     }
 
     /// Waits `first`, then `second`, then the sum of the last two waits.

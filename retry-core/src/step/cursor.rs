@@ -118,8 +118,8 @@ impl<'p> Step<'_, 'p> {
             PolicyNode::Waits(ref waits) => {
                 waits.get(self.count(at) as usize).or_else(|| self.give_up(Stop::Exhausted))
             }
-            PolicyNode::Decorrelated(base, cap) => {
-                Some(decorrelated(base, cap, &mut self.counters[at..], (self.random)()))
+            ref node @ (PolicyNode::Decorrelated(..) | PolicyNode::ExponentialBetween(..)) => {
+                from_last_wait(node, &mut self.counters[at..], (self.random)())
             }
             PolicyNode::Combined(ref left, combine, ref right) => {
                 self.combine(left, combine, right, at)
@@ -155,7 +155,7 @@ impl<'p> Step<'_, 'p> {
             Modifier::OnlyWhen(ref predicate) => self.only_when(predicate, inner, below),
             Modifier::JitterBetween(low, high) => {
                 let wait = self.ask_other(inner, below)?;
-                Some(scale(wait, low + (self.random)() * (high - low)))
+                Some(scale(wait, between(low, high, (self.random)())))
             }
             Modifier::AddJitter(most) => {
                 let wait = self.ask_other(inner, below)?;
@@ -272,12 +272,27 @@ impl<'p> Step<'_, 'p> {
     }
 }
 
-/// The next wait of `decorrelated`. The first two of `counters` keep the halves of the last one.
-fn decorrelated(base: Nanos, cap: Nanos, counters: &mut [u32], random: f64) -> Nanos {
-    let last = (Nanos::from(counters[0]) << 32 | Nanos::from(counters[1])).max(base);
-    let wait = base.saturating_add(scale(last.saturating_mul(3) - base, random)).min(cap);
-    (counters[0], counters[1]) = ((wait >> 32) as u32, wait as u32);
-    wait
+/// The next wait of a word that draws it from the last one. The first two of `counters` keep the
+/// halves of that, and are zero at the start.
+fn from_last_wait(node: &PolicyNode, counters: &mut [u32], random: f64) -> Option<Nanos> {
+    let [high_half, low_half] = counters.first_chunk_mut()?;
+    let last = Nanos::from(*high_half) << 32 | Nanos::from(*low_half);
+    let wait = match *node {
+        PolicyNode::Decorrelated(base, cap) => {
+            base.saturating_add(scale(last.max(base).saturating_mul(3) - base, random)).min(cap)
+        }
+        PolicyNode::ExponentialBetween(base, ..) if last == 0 => base,
+        PolicyNode::ExponentialBetween(_, low, high) => {
+            scale(last, between(low, high, random)).max(1)
+        }
+        _ => return None,
+    };
+    (*high_half, *low_half) = ((wait >> 32) as u32, wait as u32);
+    Some(wait)
+}
+
+fn between(low: f64, high: f64, random: f64) -> f64 {
+    low + random * (high - low)
 }
 
 /// The product, to the nearest nanosecond. It saturates, and zero times infinity is zero.
@@ -304,9 +319,11 @@ fn power(mut factor: f64, mut exponent: u32) -> f64 {
 /// many of them the policy would have allowed.
 #[cfg(feature = "rules")]
 fn skip(policy: &Policy, counters: &mut [u32], asks: u32) -> u32 {
-    if let PolicyNode::Decorrelated(base, cap) = *policy.node() {
-        // Middling draws, of which 128 reach any cap.
-        (0..asks.min(128)).for_each(|_| _ = decorrelated(base, cap, counters, 0.5));
+    if let node @ (PolicyNode::Decorrelated(..) | PolicyNode::ExponentialBetween(..)) =
+        policy.node()
+    {
+        // Middling draws, and enough of them for a wait that grows by 5% to reach any cap.
+        (0..asks.min(1000)).for_each(|_| _ = from_last_wait(node, counters, 0.5));
         return asks;
     }
     let Some((own, below)) = counters.split_first_mut() else { return 0 };

@@ -30,6 +30,9 @@ pub(super) fn apply(word: Word, inner: Policy, args: &[Arg]) -> Option<Policy> {
         (Word::Waits, [Arg::List(waits)]) => {
             Policy::waits(waits.iter().map(Arg::duration).collect::<Option<Vec<_>>>()?)
         }
+        (Word::ExponentialBetween, &[Duration(base), Number(low), Number(high)]) => {
+            Policy::exponential_between(base, low, high)
+        }
         (Word::Decorrelated, &[Duration(base), Duration(cap)]) => Policy::decorrelated(base, cap),
         (Word::MaxRetries, &[Count(retries)]) => inner.max_retries(retries),
         (Word::Within, &[Duration(limit)]) => inner.within(limit),

@@ -54,6 +54,9 @@ impl Display for Words<'_> {
             PolicyNode::Exponential(base, factor) => {
                 write!(f, "exponential({}, {})", wait(*base), Float(*factor))
             }
+            PolicyNode::ExponentialBetween(base, low, high) => {
+                write!(f, "exponential_between({}, {}, {})", wait(*base), Float(*low), Float(*high))
+            }
             PolicyNode::Fibonacci(first, second) => {
                 write!(f, "fibonacci({}, {})", wait(*first), wait(*second))
             }

@@ -21,7 +21,7 @@ pub(super) enum Param {
     Duration,
     Durations,
     Count,
-    /// Optional, and 2 where left out.
+    /// That of `exponential` is 2 where left out.
     Factor,
     Fraction,
     Name,
@@ -78,6 +78,7 @@ words! {
     Never "never" Base () "never()" ["none", "no_retry"];
     Periodic "periodic" Base (Duration) "periodic(1s)" ["constant", "fixed", "every", "fixed_interval"];
     Exponential "exponential" Base (Duration, Factor) "exponential(200ms, 2)" ["exp", "backoff", "exponential_backoff"];
+    ExponentialBetween "exponential_between" Base (Duration, Factor, Factor) "exponential_between(200ms, 1.5, 2.5)" ["random_exponential"];
     Fibonacci "fibonacci" Base (Duration, Duration) "fibonacci(100ms, 200ms)" ["fib"];
     Linear "linear" Base (Duration, Duration) "linear(1s, 500ms)" ["incremental", "linear_backoff"];
     Waits "waits" Base (Durations) "waits([1s, 5s, 30s])" ["delays", "list", "intervals", "sequence"];

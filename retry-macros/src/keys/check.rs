@@ -27,6 +27,12 @@ impl Keys {
                 "`or_last` returns a value that `until` found not ready, and there is no `until`";
             errors.add(name, message, "add `until = is_ready`, or remove `or_last`");
         }
+        if let (Some(name), false) =
+            (&self.if_stopped.name, self.stop_on.is_given() || self.has_gaps)
+        {
+            let message = "`if_stopped` is the result after a stop, and nothing stops this call";
+            errors.add(name, message, "add `stop_on = &token`, or remove `if_stopped`");
+        }
         if let (Some(name), true) = (&self.before_retry.name, self.hedged.is_given()) {
             let message = "`before_retry` runs between attempts, and `hedged` lets them overlap";
             errors.add(name, message, "keep one of them");
@@ -77,6 +83,9 @@ impl Keys {
                 (KeyScope::OverrideOnly(help), true) => {
                     let message = format!("`{name}` is for an override, and `rerun` installs none");
                     errors.add(name, &message, help);
+                }
+                (KeyScope::ExpressionOnly(help), _) if !self.is_for_expression => {
+                    errors.add(name, &format!("`{name}` is a key of `rerun!` only"), help);
                 }
                 (KeyScope::RerunWith(feature), true) => {
                     feature.require(enabled, name, &format!("`{name}`"), errors);

@@ -13,7 +13,7 @@ use crate::{
     features::Feature,
     tokens::{any_token, is_word},
 };
-use KeyScope::{Both, OverrideOnly, RerunOnly, RerunWith};
+use KeyScope::{Both, ExpressionOnly, OverrideOnly, RerunOnly, RerunWith};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use semantic_retry_core::syntax::ast::Condition;
@@ -86,6 +86,8 @@ keys! {
     "wait_from" wait_from: Callback = function, RerunOnly, " = |error, planned| Some(planned)";
     "before_retry" before_retry: Step = step, RerunOnly, " = self.refresh().await";
     "stop_on" stop_on: Value = value, RerunOnly, " = &token";
+    "if_stopped" if_stopped: Value = value, RerunOnly, " = Ok(())";
+    "async_waits" async_waits: () = flag, ExpressionOnly(MAKE_ASYNC), "";
     "clone" cloned: Vec<Ident> = names, RerunOnly, "(request)";
     "keep" kept: Vec<Ident> = names, RerunOnly, "(cursor)";
     "rule" rule: LitStr = rule_name, RerunWith(Feature::Rules), r#" = "api""#;
@@ -93,6 +95,7 @@ keys! {
 
 const USE_RULE: &str = r#"to follow a rule that operators can tune, write `rule = "…"`"#;
 const USE_ONLY_WHEN: &str = "put the predicate in the policy: `.only_when(…)`";
+const MAKE_ASYNC: &str = "remove it: a function's waits are async if the function is";
 const REMOVE: &str = "remove it";
 const EXAMPLE_POLICY: &str = r#"policy = "exponential(200ms).max_retries(5)""#;
 
@@ -101,6 +104,8 @@ enum KeyScope {
     Both,
     /// With the help for someone who gave it beside `rerun`.
     OverrideOnly(&'static str),
+    /// Only in `rerun!`, with the help for someone who gave it to the attribute.
+    ExpressionOnly(&'static str),
     RerunOnly,
     /// Only with `rerun`, in a build that has this feature.
     RerunWith(Feature),

@@ -1,5 +1,6 @@
 //! The keys that become methods of the library's `Outcome`.
 
+use super::stopped::note_stop;
 use crate::{
     keys::{Callback, CallbackKind, Keys, PolicySource},
     literal,
@@ -47,6 +48,7 @@ impl Hooks {
         for flag in [&keys.any_error.name, &keys.log_error.name].into_iter().flatten() {
             calls.extend(quote!(.#flag()));
         }
+        calls.extend(keys.if_stopped.is_given().then(note_stop));
         calls.extend(keys.rule.value.as_ref().map(|name| quote!(.rule(#name))));
         calls.extend((!keys.policy.is_given()).then(|| quote!(.follow_override())));
 

@@ -8,6 +8,7 @@
 mod hooks;
 mod memory;
 mod site;
+mod stopped;
 
 pub use site::Place;
 
@@ -22,6 +23,7 @@ use memory::Memory;
 use proc_macro2::{Group, Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use site::Site;
+use stopped::unless_stopped;
 use syn::{Type, parse_quote, parse_quote_spanned, spanned::Spanned};
 
 /// Reports the keys that work only in async code. `make_async` says how to get that.
@@ -88,6 +90,10 @@ impl RetryLoop<'_> {
             None => self.in_turn(&parts, &block),
         };
         let call = if keys.report.is_given() { self.reported(&call) } else { call };
+        let call = match &keys.if_stopped.value {
+            Some(result) => unless_stopped(&call, &result.code),
+            None => call,
+        };
         quote!(use #krate::__private as __retry; #before_loop #counter #(#setup)* #call)
     }
 

@@ -70,7 +70,7 @@ impl Generator {
     pub fn policy(&mut self, depth: u32) -> Policy {
         if depth == 0 {
             let odd = self.rng.f64() * 4.0 + f64::MIN_POSITIVE;
-            return match self.rng.u8(..if self.our_words { 11 } else { 8 }) {
+            return match self.rng.u8(..if self.our_words { 12 } else { 8 }) {
                 0 => Policy::immediate(),
                 1 => Policy::never(),
                 2 | 3 => Policy::periodic(self.duration()),
@@ -81,6 +81,7 @@ impl Generator {
                     let [a, b] = [0, 1].map(|_| self.duration().max(Duration::from_millis(1)));
                     Policy::decorrelated(a.min(b), a.max(b))
                 }
+                11 => Policy::exponential_between(self.duration(), odd, odd + self.rng.f64()),
                 _ => Policy::exponential(
                     self.duration(),
                     self.pick(3, &[2.0, 1.0, 0.5, 1e300, 1e-300, odd]),

@@ -27,6 +27,7 @@ pub(super) fn instead_of(word: Word) -> &'static str {
     match word {
         Word::Linear => "add a `.max_retries(n)` of at most 100, or use `fibonacci`",
         Word::Decorrelated => "use `exponential(…).with_jitter(100%).max_delay(…)`",
+        Word::ExponentialBetween => "use `exponential(…).with_jitter(…)`",
         Word::MaxTotalDelay => "use `.max_retries(n)` or `.within(…)`",
         Word::ExceptWhen => "name the failures to retry, with `.only_when(…)`",
         _ => "use `.with_jitter(…)`, which lengthens each wait by a share of it",
@@ -53,6 +54,9 @@ fn reworded(part: &Policy, around: Around<'_>) -> Result<Policy, Refusal> {
         }
         PolicyNode::Linear(..) => return Err(Refusal::NoSuchWord(Word::Linear)),
         PolicyNode::Decorrelated(..) => return Err(Refusal::NoSuchWord(Word::Decorrelated)),
+        PolicyNode::ExponentialBetween(..) => {
+            return Err(Refusal::NoSuchWord(Word::ExponentialBetween));
+        }
         PolicyNode::Waits(ref waits) => in_turn(&waits.iter().collect::<Vec<_>>()),
         PolicyNode::Combined(ref left, how, ref right) => {
             reworded(left, one_of_several)?.combine(how, reworded(right, one_of_several)?)

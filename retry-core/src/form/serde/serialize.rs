@@ -88,6 +88,15 @@ impl Serialize for Policy {
             &PolicyNode::Exponential(base, by) => {
                 node(out, "exponential", Map(&[("baseDelay", Wait(base)), ("factor", Factor(by))]))
             }
+            &PolicyNode::ExponentialBetween(base, low, high) => node(
+                out,
+                "exponentialBetween",
+                Map(&[
+                    ("baseDelay", Wait(base)),
+                    ("minFactor", Factor(low)),
+                    ("maxFactor", Factor(high)),
+                ]),
+            ),
             &PolicyNode::Fibonacci(first, second) => {
                 node(out, "fibonacci", Map(&[("first", Wait(first)), ("second", Wait(second))]))
             }

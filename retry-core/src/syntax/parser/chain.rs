@@ -186,7 +186,7 @@ impl Parser<'_> {
                 if let Some(Arg::Invalid) = args.last() {
                     return Err(Reported);
                 }
-                if param != Param::Factor {
+                if (word, param) != (Word::Exponential, Param::Factor) {
                     return Err(self.wrong_count(word, name.to(self.peek().span())));
                 }
                 args.push(Arg::Number(2.0));
@@ -225,6 +225,7 @@ impl Parser<'_> {
             [] => "no arguments",
             [Param::Duration] => "one duration",
             [Param::Duration, Param::Factor] => "a duration and an optional factor",
+            [Param::Duration, _, _] => "a duration and two factors",
             [Param::Duration, _] => "two durations",
             [Param::Durations] => "one list of durations",
             [Param::Fraction, _] => "two fractions",
@@ -258,6 +259,10 @@ impl Parser<'_> {
             (Fault::Factor, _) => {
                 (last, "each wait is the last one times the factor: `2` doubles it".into())
             }
+            (Fault::FactorRange, _) => (
+                first.to(last),
+                "give the least and the most that a wait grows by, such as `1.5, 2.5`".into(),
+            ),
             (Fault::Jitter | Fault::JitterOrder, [_, _]) => (
                 first.to(last),
                 "give the least and the most of each wait: `80%, 120%` is 20% either way".into(),
