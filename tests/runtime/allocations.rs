@@ -4,6 +4,7 @@ use semantic_retry::{Operation, Policy, Properties, retry, retry_policy};
 use std::{
     pin::pin,
     task::{Context, Poll, Waker},
+    time::Duration,
 };
 
 fn ready<F: Future>(future: F) -> F::Output {
@@ -79,4 +80,19 @@ fn keys_that_are_not_given_add_nothing_to_a_future() {
     for size in [size_of_val(&function()), size_of_val(&expression)] {
         assert!(size <= size_of_val(&work()) + 56, "{size}");
     }
+}
+
+#[test]
+fn a_future_owns_its_policy_and_options_by_reference() {
+    let parsed: Policy = "exponential(1s).only_when(transient).max_retries(5)".parse().unwrap();
+    let schedule = parsed.schedule().max_hint(Duration::from_secs(5));
+    let work = || std::future::ready(Ok::<_, ()>(()));
+    let counted = allocation_counter::measure(|| {
+        let (plain, scheduled) = (parsed.retry_async(work), schedule.retry_async(work));
+        let added = [size_of_val(&plain), size_of_val(&scheduled)];
+        assert!(added[0] <= 64 && added[1] <= 80, "{added:?}");
+        assert_eq!([ready(plain), ready(scheduled)], [Ok(()); 2]);
+        assert_eq!(semantic_retry::rerun!(policy = parsed, blocking()), Ok(()));
+    });
+    assert_eq!(counted.count_total, 0);
 }

@@ -14,6 +14,11 @@ fn wrong_type(token: &StopToken) -> Result<u8, String> {
     fetch()
 }
 
+#[retry(policy = "never()", rerun, stop_on = token, if_stopped = 0)]
+fn literal(token: &StopToken) -> Result<u8, String> {
+    fetch()
+}
+
 async fn cannot_cancel() {
     let _ = rerun!(policy = "never()", async_waits, timeout = "1s", fetch());
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     Policy,
-    model::Nanos,
+    model::{Nanos, Shared},
     step::{
         cursor::{Cursor, Grant},
         sequence::Stall,
@@ -31,7 +31,7 @@ pub struct CallState {
     /// The hint of the latest failure, which also holds after a skipped retry.
     pub(super) hint: Option<Nanos>,
     /// The policy of the rule in force. `None` is the call's own.
-    following: Option<Policy>,
+    following: Option<Shared<Policy>>,
     #[cfg_attr(not(feature = "rules"), expect(dead_code))]
     earlier: Vec<Earlier>,
 }
@@ -40,7 +40,7 @@ pub struct CallState {
 #[derive(Clone, Debug)]
 #[cfg_attr(not(feature = "rules"), expect(dead_code))]
 struct Earlier {
-    policy: Option<Policy>,
+    policy: Option<Shared<Policy>>,
     cursor: Cursor,
     /// The call's retries when it left this policy.
     retries: u32,
@@ -61,17 +61,17 @@ impl CallState {
     #[cfg(feature = "rules")]
     pub fn follow(&mut self, policy: &Policy, is_a_rules: bool) {
         let next = is_a_rules.then_some(policy);
-        if self.following.as_ref() == next {
+        if self.following.as_deref() == next {
             return;
         }
-        let known = self.earlier.iter().position(|it| it.policy.as_ref() == next);
+        let known = self.earlier.iter().position(|it| it.policy.as_deref() == next);
         let (mut cursor, counted) = match known.map(|at| self.earlier.remove(at)) {
             Some(Earlier { cursor, retries, .. }) => (cursor, retries),
             None => (Cursor::new(policy), 0),
         };
         self.latest = None;
         cursor.skip(policy, self.retries - counted);
-        let left = core::mem::replace(&mut self.following, next.cloned());
+        let left = core::mem::replace(&mut self.following, next.map(Policy::shared));
         if let Some(cursor) = self.cursor.replace(cursor) {
             self.earlier.insert(0, Earlier { policy: left, cursor, retries: self.retries });
             self.earlier.truncate(MAX_EARLIER);

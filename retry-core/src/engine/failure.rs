@@ -146,7 +146,6 @@ impl Classify for Failure<'_> {
         self.description.hint.or_else(|| self.view.retry_hint())
     }
 
-    #[inline]
     fn is_permanent(&self) -> bool {
         let Description { transient, properties, .. } = self.description;
         let is_explicit = |trap: &Value<'_>| trap.as_text() == Some("explicit");

@@ -42,7 +42,6 @@ impl<'a> Value<'a> {
     }
 
     /// The integer, or the text parsed as one.
-    #[inline]
     pub fn to_integer(&self) -> Option<i64> {
         match self {
             Self::Integer(number) => Some(*number),

@@ -37,8 +37,9 @@ pub fn expand(args: TokenStream, item: TokenStream, enabled: &[Feature]) -> Toke
         (function, &keys.policy.value, errors.is_empty())
     else {
         // The item stays as it was, so its callers get no errors and editors can still complete.
+        // An argument may be used only by a key, and those are gone.
         let errors = errors.into_tokens();
-        return quote!(#errors #item);
+        return quote!(#errors #[allow(unused_variables)] #item);
     };
     function.prologue.extend(golem::connection(&keys.krate()));
     match shape {
