@@ -325,6 +325,7 @@ fn our_words_become_golems_where_that_is_exact() {
     for (ours, word) in [
         ("linear(1s, 1s).max_retries(101)", Word::Linear),
         ("decorrelated(1s, 5s)", Word::Decorrelated),
+        ("decorrelated_by(1s, 5s, 2)", Word::DecorrelatedBy),
         ("exponential_between(1s, 2, 3)", Word::ExponentialBetween),
         ("periodic(1s).with_jitter(10%).max_total_delay(5s)", Word::MaxTotalDelay),
         ("periodic(1s).max_total_delay(5s).add_delay(1s)", Word::MaxTotalDelay),

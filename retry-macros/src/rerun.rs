@@ -37,9 +37,9 @@ pub fn expand(input: TokenStream, enabled: &[Feature]) -> TokenStream {
         retry_loop::check_blocking(&keys, "end the expression with `.await`", &mut errors);
     }
     if !errors.is_empty() {
-        // The expression stays, so that it has its type and editors can still complete.
-        let errors = errors.into_tokens();
-        return if keys.has_gaps { quote!({ #errors }) } else { quote!({ #errors #expression }) };
+        let expression = if keys.has_gaps { TokenStream::new() } else { expression };
+        let statements = retry_loop::in_place_of_loop(&keys, &expression, errors);
+        return quote!({ #statements });
     }
 
     let statements = RetryLoop {

@@ -149,6 +149,8 @@ fn decorrelated_draws_between_its_base_and_three_times_the_last() {
     assert_eq!(with_random(&policy, 0.0), [secs(2); 4]);
     assert_eq!(with_random(&policy, 0.5), [secs(4), secs(7), ms(11_500), ms(18_250)]);
     assert_eq!(with_random(&policy, 1.0), [6, 18, 54, 60].map(secs));
+    let gentler = retry_policy!(decorrelated_by(2s, 20s, 2).max_retries(4));
+    assert_eq!(with_random(&gentler, 1.0), [4, 8, 16, 20].map(secs));
     // Its last wait is kept apart from its neighbour's count.
     let pair = retry_policy!(decorrelated(2s, 1m).intersect(linear(5s, 1s)).max_retries(3));
     assert_eq!(with_random(&pair, 0.5), [secs(5), secs(7), ms(11_500)]);

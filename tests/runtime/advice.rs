@@ -163,7 +163,7 @@ fn a_filter_on_a_failure_without_properties_is_pointed_out_once() {
         }
     });
     assert_eq!(notes.len(), IN_DEBUG_ONLY);
-    assert!(notes.iter().all(|note| note.contains("no properties")));
+    assert!(notes.iter().all(|note| note.contains("no properties") && note.contains(file!())));
 }
 
 #[test]

@@ -52,6 +52,10 @@ fn every_spelling_is_read() {
             json!({ "exponentialBetween": { "baseDelay": "1s", "minFactor": 1.5, "maxFactor": 2 } }),
             "exponential_between(1s, 1.5, 2)",
         ),
+        (
+            json!({ "decorrelatedBy": { "baseDelay": "1s", "maxDelay": "9s", "factor": 2 } }),
+            "decorrelated_by(1s, 9s, 2)",
+        ),
         (json!({ "linear": { "first": "1s", "step": "2s" } }), "linear(1s, 2s)"),
         (json!({ "waits": ["1s", { "secs": 2, "nanos": 0 }] }), "waits([1s, 2s])"),
         (

@@ -95,7 +95,14 @@ impl Bounds {
         let mut bounds = call.receiver.as_deref().map_or(Self::UNKNOWN, Self::of);
         match (call.word, &call.args[..]) {
             (Word::Never, _) => return Self { most: 0, shortest: Nanos::MAX, ..Self::UNKNOWN },
-            (Word::Immediate | Word::Periodic | Word::Linear | Word::Decorrelated, _)
+            (
+                Word::Immediate
+                | Word::Periodic
+                | Word::Linear
+                | Word::Decorrelated
+                | Word::DecorrelatedBy,
+                _,
+            )
             | (Word::Exponential | Word::ExponentialBetween, [_, Arg::Number(1.0..), ..]) => {
                 return endless(duration(0));
             }

@@ -34,7 +34,9 @@ impl Call {
         progress.nesting.report(plan, failure, &verdict, progress.state.retries() > 0);
         #[cfg(feature = "std")]
         if let Verdict::GiveUp(reason) = &verdict {
-            crate::scope::advice::gave_up(reason, || failure.is_blank_to(plan.policy.ok()));
+            crate::scope::advice::gave_up(reason, plan.name, || {
+                failure.is_blank_to(plan.policy.ok())
+            });
         }
         self.publish(occasion, plan, &verdict)
     }

@@ -121,7 +121,7 @@ impl<'a> At<'a> {
 
     pub fn fault(&self, fault: Fault) -> Problem {
         let help = match fault {
-            Fault::Factor => "write a factor such as `2`",
+            Fault::Factor | Fault::NoGrowth => "write a factor such as `2`",
             Fault::FactorRange => "write them as in `minFactor: 1.5` and `maxFactor: 2.5`",
             Fault::Jitter => "write a factor such as `0.15`",
             Fault::ClampOrder => "swap `minDelay` and `maxDelay`",

@@ -15,6 +15,7 @@ const NODES: &[&str] = &[
     "linear",
     "waits",
     "decorrelated",
+    "decorrelatedBy",
     "countBox",
     "timeBox",
     "delayBox",
@@ -92,6 +93,13 @@ fn node(entry: &Entry<'_>, policy: &dyn Fn(At<'_>) -> Read<Policy>) -> Read<Poli
             entry.key.beyond_golem("`decorrelated`", "use `exponential`, `jitter` and `clamp`")?;
             let [base, cap] = body.fields(["baseDelay", "maxDelay"])?;
             Policy::decorrelated(base.duration()?, cap.duration()?)
+        }
+        "decorrelatedBy" => {
+            entry
+                .key
+                .beyond_golem("`decorrelatedBy`", "use `exponential`, `jitter` and `clamp`")?;
+            let [base, cap, growth] = body.fields(["baseDelay", "maxDelay", "factor"])?;
+            Policy::decorrelated_by(base.duration()?, cap.duration()?, factor(growth)?)
         }
         "countBox" => {
             let [retries, inner] = body.fields(["maxRetries", "inner"])?;

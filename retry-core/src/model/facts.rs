@@ -56,9 +56,10 @@ impl Facts {
             PolicyNode::Waits(ref waits) => {
                 (facts.size, facts.end) = (facts.size.with_nodes(waits.count()), End::Limited);
             }
-            PolicyNode::Decorrelated(base, cap) => {
+            PolicyNode::Decorrelated(base, cap, factor) => {
                 facts.require(base > 0, Fault::ZeroBase);
                 facts.require(base <= cap, Fault::CapOrder);
+                facts.require(factor.is_finite() && factor > 1.0, Fault::NoGrowth);
                 (facts.counters, facts.jittered) = (2, true);
             }
             _ => {}

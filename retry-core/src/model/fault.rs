@@ -41,6 +41,8 @@ pub enum Fault {
     CapOrder,
     /// Factors of `exponential_between` that are not finite, positive and in order.
     FactorRange,
+    /// A `decorrelated_by` factor that is not finite and above 1.
+    NoGrowth,
 }
 
 impl Fault {
@@ -58,6 +60,7 @@ impl Fault {
             Self::FactorRange => {
                 "the factors of `exponential_between` must be finite, above zero and in order"
             }
+            Self::NoGrowth => "the factor of `decorrelated_by` must be finite and greater than 1",
             Self::EmptySet => "the set is empty, so nothing can be in it",
             Self::EmptyName => "the name is empty",
             Self::Glob => "this glob could take very long to match",

@@ -55,8 +55,8 @@ pub enum PolicyNode {
     Linear(Nanos, Nanos),
     /// `waits([…])`
     Waits(WaitList),
-    /// `decorrelated(base, cap)`
-    Decorrelated(Nanos, Nanos),
+    /// `decorrelated_by(base, cap, factor)`, and with a factor of 3 `decorrelated(base, cap)`
+    Decorrelated(Nanos, Nanos, f64),
     /// One policy under a combinator.
     Modified(Shared<Policy>, Modifier),
     /// Two policies under a combinator.
@@ -154,7 +154,12 @@ impl Policy {
     /// Waits a random time between `base` and three times the last wait, and at most `cap`. The
     /// first is drawn as if the last had been `base`, which must be above zero and at most `cap`.
     pub const fn decorrelated(base: Duration, cap: Duration) -> Self {
-        Self::leaf(PolicyNode::Decorrelated(nanos(base), nanos(cap)))
+        Self::decorrelated_by(base, cap, 3.0)
+    }
+
+    /// [`decorrelated`](Self::decorrelated), up to `factor` times the last wait. That must be above 1.
+    pub const fn decorrelated_by(base: Duration, cap: Duration, factor: f64) -> Self {
+        Self::leaf(PolicyNode::Decorrelated(nanos(base), nanos(cap), factor))
     }
 
     /// Gives up once asked `retries` times: at most `retries + 1` attempts.

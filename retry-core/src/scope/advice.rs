@@ -3,6 +3,7 @@
 
 use crate::{
     Reason,
+    model::CallName,
     scope::{Override, frame},
 };
 use std::{
@@ -65,13 +66,18 @@ fn suggest_rerun(function: &str) {
 
 /// Points out a filter that turned away a failure which `is_blank` of properties.
 #[inline]
-pub(crate) fn gave_up(reason: &Reason, is_blank: impl FnOnce() -> bool) {
+pub(crate) fn gave_up(
+    reason: &Reason,
+    name: &dyn Fn() -> CallName,
+    is_blank: impl FnOnce() -> bool,
+) {
     static SAID: AtomicBool = AtomicBool::new(false);
     let is_filtered = matches!(reason, Reason::Filtered | Reason::MissingProperty(_));
     if ENABLED && is_filtered && is_blank() && is_first(&SAID) {
+        let place = name().site().map_or_else(String::new, |site| format!(" in `{site}`"));
         say(format_args!(
-            "a failure was not retried because it has no properties for a filter to test. \
-             Implement `Classify` for its type, or say which errors are transient with `when` or \
+            "a failure{place} was not retried because it has no properties for a filter to test. \
+             If it should be, implement `Classify` for its type, or say which errors are transient with `when` or \
              `any_error`. An `anyhow::Error` that becomes a `Box<dyn Error>`, as in tower's layers, \
              hides its type unless it has a `context`."
         ));

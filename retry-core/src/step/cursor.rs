@@ -278,8 +278,9 @@ fn from_last_wait(node: &PolicyNode, counters: &mut [u32], random: f64) -> Optio
     let [high_half, low_half] = counters.first_chunk_mut()?;
     let last = Nanos::from(*high_half) << 32 | Nanos::from(*low_half);
     let wait = match *node {
-        PolicyNode::Decorrelated(base, cap) => {
-            base.saturating_add(scale(last.max(base).saturating_mul(3) - base, random)).min(cap)
+        PolicyNode::Decorrelated(base, cap, factor) => {
+            let longest = scale(last.max(base), factor);
+            base.saturating_add(scale(longest.saturating_sub(base), random)).min(cap)
         }
         PolicyNode::ExponentialBetween(base, ..) if last == 0 => base,
         PolicyNode::ExponentialBetween(_, low, high) => {

@@ -34,6 +34,9 @@ pub(super) fn apply(word: Word, inner: Policy, args: &[Arg]) -> Option<Policy> {
             Policy::exponential_between(base, low, high)
         }
         (Word::Decorrelated, &[Duration(base), Duration(cap)]) => Policy::decorrelated(base, cap),
+        (Word::DecorrelatedBy, &[Duration(base), Duration(cap), Number(factor)]) => {
+            Policy::decorrelated_by(base, cap, factor)
+        }
         (Word::MaxRetries, &[Count(retries)]) => inner.max_retries(retries),
         (Word::Within, &[Duration(limit)]) => inner.within(limit),
         (Word::MaxTotalDelay, &[Duration(limit)]) => inner.max_total_delay(limit),

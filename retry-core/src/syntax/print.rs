@@ -67,8 +67,11 @@ impl Display for Words<'_> {
                 let waits: Vec<_> = waits.iter().map(|it| wait(it).to_string()).collect();
                 write!(f, "waits([{}])", waits.join(", "))
             }
-            PolicyNode::Decorrelated(base, cap) => {
+            PolicyNode::Decorrelated(base, cap, 3.0) => {
                 write!(f, "decorrelated({}, {})", wait(*base), wait(*cap))
+            }
+            PolicyNode::Decorrelated(base, cap, factor) => {
+                write!(f, "decorrelated_by({}, {}, {})", wait(*base), wait(*cap), Float(*factor))
             }
             PolicyNode::Modified(inner, modifier) => write!(f, "{}.{modifier}", Words(inner)),
             PolicyNode::Combined(left, combine, right) => {

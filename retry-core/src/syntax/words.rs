@@ -83,6 +83,7 @@ words! {
     Linear "linear" Base (Duration, Duration) "linear(1s, 500ms)" ["incremental", "linear_backoff"];
     Waits "waits" Base (Durations) "waits([1s, 5s, 30s])" ["delays", "list", "intervals", "sequence"];
     Decorrelated "decorrelated" Base (Duration, Duration) "decorrelated(100ms, 10s)" ["decorrelated_jitter"];
+    DecorrelatedBy "decorrelated_by" Base (Duration, Duration, Factor) "decorrelated_by(100ms, 10s, 2)" [];
     MaxRetries "max_retries" Combinator (Count) ".max_retries(5)" ["count_box", "retries", "take", "times", "max_times", "with_max_times", "limit"];
     Within "within" Combinator (Duration) ".within(30s)" ["time_box", "timeout", "deadline", "max_elapsed"];
     MaxTotalDelay "max_total_delay" Combinator (Duration) ".max_total_delay(30s)" ["delay_box", "with_total_delay", "total_delay"];

@@ -11,7 +11,7 @@ mod params;
 mod rerun;
 mod returns;
 
-use crate::{errors::Errors, features::Feature, golem, keys::Keys};
+use crate::{errors::Errors, features::Feature, golem, keys::Keys, retry_loop::in_place_of_loop};
 use function::Function;
 use overriding::OverrideShape;
 use proc_macro2::TokenStream;
@@ -33,17 +33,24 @@ pub fn expand(args: TokenStream, item: TokenStream, enabled: &[Feature]) -> Toke
         }
         _ => None,
     };
-    let (Some(mut function), Some(policy), true) =
-        (function, &keys.policy.value, errors.is_empty())
-    else {
-        // The item stays as it was, so its callers get no errors and editors can still complete.
-        // An argument may be used only by a key, and those are gone.
-        let errors = errors.into_tokens();
-        return quote!(#errors #[allow(unused_variables)] #item);
+    let (mut function, policy) = match (function, &keys.policy.value, errors.is_empty()) {
+        (Some(function), Some(policy), true) => (function, policy),
+        // With these keys the body does not compile as it is written.
+        (Some(function), _, false) if keys.report.is_given() || keys.attempt.is_given() => {
+            let body = in_place_of_loop(&keys, &function.body.stream(), errors);
+            return unexpanded(function.with_body(body));
+        }
+        _ => return [errors.into_tokens(), unexpanded(item)].into_iter().collect(),
     };
     function.prologue.extend(golem::connection(&keys.krate()));
     match shape {
         Some(shape) => overriding::expand(&keys, policy, function, &shape),
         None => rerun::expand(&keys, function),
     }
+}
+
+/// The item stays, so its callers get no errors and editors can still complete. An argument may be
+/// used only by a key, and those are gone.
+fn unexpanded(item: TokenStream) -> TokenStream {
+    quote!(#[allow(unused_variables)] #item)
 }

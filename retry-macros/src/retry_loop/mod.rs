@@ -13,6 +13,7 @@ mod stopped;
 pub use site::Place;
 
 use crate::{
+    awaits::awaits,
     errors::Errors,
     keys::{Keys, Step},
     tail::{typed_tail, without_impl_trait},
@@ -37,6 +38,15 @@ pub fn check_blocking(keys: &Keys, make_async: &str, errors: &mut Errors) {
         let message = "`hedged` runs attempts side by side, which blocking code cannot do";
         errors.add(name, message, &format!("{make_async}, or remove the key"));
     }
+}
+
+/// Statements whose value is `errors`, which fits any type. The `attempt` stays beside them for editors
+/// to complete, with its number, and where a `?` in it ends only the attempt.
+pub fn in_place_of_loop(keys: &Keys, attempt: &TokenStream, errors: Errors) -> TokenStream {
+    let start = if awaits(attempt.clone()) { quote!(async) } else { quote!(||) };
+    let number = keys.attempt.value.as_ref().map(|name| quote!(let #name = 1_u32;));
+    let errors = errors.into_tokens();
+    quote!(let _ = #start { #number #attempt }; #errors)
 }
 
 /// A statement that gives an attempt its own clone of `name`, which the `clone` key names at `key`.

@@ -79,7 +79,7 @@ impl Generator {
                 9 => Policy::waits((0..self.rng.u8(..5)).map(|_| self.duration())),
                 10 => {
                     let [a, b] = [0, 1].map(|_| self.duration().max(Duration::from_millis(1)));
-                    Policy::decorrelated(a.min(b), a.max(b))
+                    Policy::decorrelated_by(a.min(b), a.max(b), self.pick(2, &[3.0, 2.0, 1e300]))
                 }
                 11 => Policy::exponential_between(self.duration(), odd, odd + self.rng.f64()),
                 _ => Policy::exponential(

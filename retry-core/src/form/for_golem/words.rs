@@ -26,7 +26,9 @@ pub(super) fn replaced(rule: &NamedPolicy) -> Result<Policy, Refusal> {
 pub(super) fn instead_of(word: Word) -> &'static str {
     match word {
         Word::Linear => "add a `.max_retries(n)` of at most 100, or use `fibonacci`",
-        Word::Decorrelated => "use `exponential(…).with_jitter(100%).max_delay(…)`",
+        Word::Decorrelated | Word::DecorrelatedBy => {
+            "use `exponential(…).with_jitter(100%).max_delay(…)`"
+        }
         Word::ExponentialBetween => "use `exponential(…).with_jitter(…)`",
         Word::MaxTotalDelay => "use `.max_retries(n)` or `.within(…)`",
         Word::ExceptWhen => "name the failures to retry, with `.only_when(…)`",
@@ -53,7 +55,8 @@ fn reworded(part: &Policy, around: Around<'_>) -> Result<Policy, Refusal> {
             in_turn(&(0..around.asks).map(|n| linear(first, step, n)).collect::<Vec<_>>())
         }
         PolicyNode::Linear(..) => return Err(Refusal::NoSuchWord(Word::Linear)),
-        PolicyNode::Decorrelated(..) => return Err(Refusal::NoSuchWord(Word::Decorrelated)),
+        PolicyNode::Decorrelated(.., 3.0) => return Err(Refusal::NoSuchWord(Word::Decorrelated)),
+        PolicyNode::Decorrelated(..) => return Err(Refusal::NoSuchWord(Word::DecorrelatedBy)),
         PolicyNode::ExponentialBetween(..) => {
             return Err(Refusal::NoSuchWord(Word::ExponentialBetween));
         }

@@ -106,10 +106,15 @@ impl Serialize for Policy {
             PolicyNode::Waits(waits) => {
                 node(out, "waits", List(&waits.iter().map(Wait).collect::<Vec<_>>()))
             }
-            &PolicyNode::Decorrelated(base, cap) => node(
+            &PolicyNode::Decorrelated(base, cap, 3.0) => node(
                 out,
                 "decorrelated",
                 Map(&[("baseDelay", Wait(base)), ("maxDelay", Wait(cap))]),
+            ),
+            &PolicyNode::Decorrelated(base, cap, by) => node(
+                out,
+                "decorrelatedBy",
+                Map(&[("baseDelay", Wait(base)), ("maxDelay", Wait(cap)), ("factor", Factor(by))]),
             ),
             PolicyNode::Modified(inner, modifier) => modified(out, inner, modifier),
             PolicyNode::Combined(left, combine, right) => {

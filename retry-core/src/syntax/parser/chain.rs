@@ -225,6 +225,7 @@ impl Parser<'_> {
             [] => "no arguments",
             [Param::Duration] => "one duration",
             [Param::Duration, Param::Factor] => "a duration and an optional factor",
+            [Param::Duration, Param::Duration, _] => "two durations and a factor",
             [Param::Duration, _, _] => "a duration and two factors",
             [Param::Duration, _] => "two durations",
             [Param::Durations] => "one list of durations",
@@ -255,6 +256,8 @@ impl Parser<'_> {
                 let mended = format!("{dot}{}({short}, {long})", word.name());
                 (first.to(last), format!("put the shorter first: `{mended}`"))
             }
+            (Fault::CapOrder, _) => (first.to(last), "put the shorter duration first".into()),
+            (Fault::NoGrowth, _) => (last, "with `2`, a wait is at most twice the last".into()),
             (Fault::ZeroBase, _) => (first, "start from a short wait, such as `100ms`".into()),
             (Fault::Factor, _) => {
                 (last, "each wait is the last one times the factor: `2` doubles it".into())
