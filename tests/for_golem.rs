@@ -330,6 +330,7 @@ fn our_words_become_golems_where_that_is_exact() {
         ("periodic(1s).with_jitter(10%).max_total_delay(5s)", Word::MaxTotalDelay),
         ("periodic(1s).max_total_delay(5s).add_delay(1s)", Word::MaxTotalDelay),
         ("immediate().max_total_delay(5s)", Word::MaxTotalDelay),
+        ("periodic(2s).try_for(5s)", Word::TryFor),
         ("exponential(1s).add_jitter(1s)", Word::AddJitter),
         ("periodic(1ms).with_jitter_between(50%, 100%)", Word::WithJitterBetween),
         ("periodic(1s).with_jitter_between(0%, 100%)", Word::WithJitterBetween),

@@ -5,7 +5,7 @@ use crate::{
     failures::{Calls, Failure, secs},
     timed,
 };
-use semantic_retry::{Policy, Reason, rerun, retry, retry_policy};
+use semantic_retry::{Policy, Reason, rerun, retry, retry_policy, testing::VirtualClock};
 use std::{future::ready, io};
 
 struct Shop {
@@ -131,4 +131,26 @@ fn async_waits_let_a_timeout_cancel_a_macro_that_awaits() {
     }
     let call = async { rerun!(policy = "never()", async_waits, timeout = "1s", hang!()) };
     assert_eq!(awaited(call).0, Err(Failure::Slow));
+}
+
+#[test]
+fn try_for_makes_a_last_attempt_as_its_time_is_up() {
+    let clock = VirtualClock::new();
+    clock.advance(secs(100));
+    let call = |hint| {
+        clock.run(|| {
+            rerun!(policy = "periodic(3s).try_for(10s)", hint_from = |_| hint, report, {
+                clock.advance(secs(1));
+                Err::<(), _>(Failure::Flaky)
+            })
+        })
+    };
+    assert_eq!(call(None).unwrap_err().attempts(), 4);
+    assert_eq!(clock.sleeps(), [3, 3, 1].map(secs));
+    // The other side's wait is never cut short.
+    assert_eq!(call(Some(secs(20))).unwrap_err().reason(), &Reason::Hint);
+
+    let plain = || rerun!(policy = "periodic(3s).try_for(4s)", Err::<(), _>(Failure::Flaky));
+    assert!(clock.run(plain).is_err());
+    assert_eq!(clock.sleeps()[3..], [3, 1].map(secs));
 }

@@ -49,6 +49,7 @@ fn policies() {
         [waits([])] Policy::waits([Duration::ZERO; 0]);
         [exponential_between(1s, 2, 2.2).max_retries(3)] Policy::exponential_between(secs(1), 2.0, 2.2).max_retries(3);
         [decorrelated_by(1s, 9s, 2).max_retries(3)] Policy::decorrelated_by(secs(1), secs(9), 2.0).max_retries(3);
+        [periodic(9s).try_for(5s)] Policy::periodic(secs(9)).try_for(secs(5));
         [decorrelated(1s, 9s).max_total_delay(1m)] Policy::decorrelated(secs(1), secs(9)).max_total_delay(secs(60));
         [immediate().max_total_delay(1s).forever()] Policy::immediate().max_total_delay(secs(1));
         [immediate().max_retries(3).with_jitter_between(80%, 1.125)] three().with_jitter_between(0.8, 1.125);

@@ -53,6 +53,7 @@ fn each_mistake_draws_one_finding() {
         ("exponential_between(1s, 2, 3).max_retries(40)", RunawayWait),
         ("exponential_between(9s, 2, 3).within(1s)", NoTimeToRetry),
         ("decorrelated_by(1s, 5s, 2)", NeverGivesUp),
+        ("periodic(1s).try_for(0s)", NoTimeToRetry),
         ("decorrelated(1s, 5s).except_when(transient)", NeverGivesUp),
         ("immediate().max_total_delay(1s)", NeverGivesUp),
         ("exponential(1s, 0.5).max_total_delay(1m)", NeverGivesUp),

@@ -67,6 +67,7 @@ fn every_spelling_is_read() {
             "never().with_jitter_between(0.5, 2)",
         ),
         (json!({ "addJitter": { "maxDelay": "1s", "inner": "never" } }), "never().add_jitter(1s)"),
+        (json!({ "tryFor": { "limit": "1s", "inner": "never" } }), "never().try_for(1s)"),
         (json!({ "delayBox": { "limit": "1s", "inner": "never" } }), "never().max_total_delay(1s)"),
         (
             json!({ "exceptWhen": { "predicate": true, "inner": "never" } }),

@@ -152,6 +152,7 @@ Worst case: 6 attempts and 6.25s of waiting";
         0,
         "3 attempts and 6s of",
     );
+    folder.expect(&["explain", "periodic(2s).try_for(5s)"], 0, "4 attempts and 5s of");
     folder.expect(&["explain", "decorrelated(1s, 5s).max_retries(2)"], 0, "3 attempts and 8s of");
     let spread = "periodic(2s).with_jitter_between(50%, 100%).max_total_delay(4s)";
     folder.expect(&["explain", spread], 0, "5 attempts and about 4s of");

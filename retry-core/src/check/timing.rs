@@ -121,6 +121,7 @@ impl Bounds {
                 bounds.most = bounds.most.min(retries.into());
                 bounds.unlimited = None;
             }
+            (Word::TryFor, _) => (bounds.least, bounds.shortest, bounds.unlimited) = (0, 0, None),
             (Word::MaxRetries | Word::Within | Word::MaxTotalDelay, _) => {
                 (bounds.least, bounds.unlimited) = (0, None)
             }
@@ -171,7 +172,8 @@ fn check_branches(expr: &Expr, asks: Count, report: &mut Diagnostics) {
         (Word::MaxRetries, &[Arg::Count(retries)]) => {
             return check_branches(inner, asks.min(retries.into()), report);
         }
-        (Word::Within, &[Arg::Duration(limit)]) => {
+        (Word::Within, &[Arg::Duration(limit)])
+        | (Word::TryFor, &[Arg::Duration(limit @ Duration::ZERO)]) => {
             check_time_limit(Bounds::of(inner), nanos(limit), "this time limit", call.span, report);
         }
         // Unlike `within`, a limit of zero still allows waits of zero.
@@ -254,7 +256,7 @@ fn runaway(expr: &Expr, asks: Count) -> Option<(Span, Count)> {
         (Word::MaxRetries, &[Arg::Count(retries)], Some(inner)) => {
             return runaway(inner, asks.min(retries.into()));
         }
-        (Word::MaxRetries | Word::Within | Word::MaxTotalDelay, ..)
+        (Word::MaxRetries | Word::Within | Word::TryFor | Word::MaxTotalDelay, ..)
         | (Word::Clamp | Word::MaxDelay, ..)
         | (_, _, None) => {
             return None;

@@ -96,7 +96,8 @@ impl<E: fmt::Display> fmt::Display for GaveUp<E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Summary { attempts, elapsed, reason } = &*self.summary;
         let plural = if *attempts == 1 { "" } else { "s" };
-        write!(f, "gave up after {attempts} attempt{plural} in {elapsed:.1?} ({reason}): ")?;
+        let digits = usize::from(!elapsed.is_zero());
+        write!(f, "gave up after {attempts} attempt{plural} in {elapsed:.digits$?} ({reason}): ")?;
         self.error.fmt(f)
     }
 }

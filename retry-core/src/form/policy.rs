@@ -18,6 +18,7 @@ const NODES: &[&str] = &[
     "decorrelatedBy",
     "countBox",
     "timeBox",
+    "tryFor",
     "delayBox",
     "clamp",
     "addDelay",
@@ -108,6 +109,11 @@ fn node(entry: &Entry<'_>, policy: &dyn Fn(At<'_>) -> Read<Policy>) -> Read<Poli
         "timeBox" => {
             let [limit, inner] = body.fields(["limit", "inner"])?;
             policy(inner)?.within(limit.duration()?)
+        }
+        "tryFor" => {
+            entry.key.beyond_golem("`tryFor`", "use `timeBox`")?;
+            let [limit, inner] = body.fields(["limit", "inner"])?;
+            policy(inner)?.try_for(limit.duration()?)
         }
         "delayBox" => {
             let [limit, inner] = body.fields(["limit", "inner"])?;

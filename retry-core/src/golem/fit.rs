@@ -65,7 +65,7 @@ impl<T> Probe<'_, T, ()> {
 }
 
 const fn refusal(policy: &Policy) -> Option<&'static str> {
-    use Modifier::{AddJitter, ExceptWhen, FullJitter, JitterBetween, MaxTotalDelay};
+    use Modifier::{AddJitter, ExceptWhen, FullJitter, JitterBetween, MaxTotalDelay, TryFor};
     match policy.const_node() {
         PolicyNode::Modified(_, FullJitter) => Some(NO_FULL_JITTER),
         PolicyNode::Linear(..)
@@ -73,7 +73,7 @@ const fn refusal(policy: &Policy) -> Option<&'static str> {
         | PolicyNode::ExponentialBetween(..)
         | PolicyNode::Modified(
             _,
-            JitterBetween(..) | AddJitter(_) | MaxTotalDelay(_) | ExceptWhen(_),
+            JitterBetween(..) | AddJitter(_) | MaxTotalDelay(_) | TryFor(_) | ExceptWhen(_),
         ) => Some(NO_SUCH_WORD),
         PolicyNode::Modified(inner, _) => refusal(inner.const_get()),
         PolicyNode::Combined(left, _, right) => match refusal(left.const_get()) {

@@ -61,6 +61,7 @@ fn add_policy(nodes: &mut Vec<WirePolicy>, policy: &Policy) -> Result<Index, Cau
                 Modifier::ExceptWhen(_)
                 | Modifier::JitterBetween(..)
                 | Modifier::AddJitter(_)
+                | Modifier::TryFor(_)
                 | Modifier::MaxTotalDelay(_) => unreachable!("{REWORDED}"),
             }
         }

@@ -86,6 +86,11 @@ impl Wrap {
         self.modify(Modifier::Within(nanos(limit)))
     }
 
+    /// See [`Policy::try_for`].
+    pub const fn try_for(self, time: Duration) -> Policy {
+        self.modify(Modifier::TryFor(nanos(time)))
+    }
+
     /// See [`Policy::max_total_delay`].
     pub const fn max_total_delay(self, limit: Duration) -> Policy {
         self.modify(Modifier::MaxTotalDelay(nanos(limit)))

@@ -78,7 +78,9 @@ impl Facts {
         self.counters = self.counters.saturating_add(1);
         match *modifier {
             Modifier::MaxRetries(_) => self.end = End::Limited,
-            Modifier::Within(_) => (self.end, self.timed) = (End::Limited, true),
+            Modifier::Within(_) | Modifier::TryFor(_) => {
+                (self.end, self.timed) = (End::Limited, true)
+            }
             Modifier::MaxTotalDelay(_) => match self.end {
                 End::Forever => self.end = End::SummedForever,
                 End::Unlimited => self.end = End::Summed,

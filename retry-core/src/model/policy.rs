@@ -70,6 +70,8 @@ pub enum Modifier {
     MaxRetries(u32),
     /// `.within(limit)`
     Within(Nanos),
+    /// `.try_for(time)`
+    TryFor(Nanos),
     /// `.clamp(min, max)`
     Clamp(Nanos, Nanos),
     /// `.add_delay(delay)`
@@ -174,6 +176,17 @@ impl Policy {
     /// each counts as a millisecond.
     pub fn within(self, limit: Duration) -> Self {
         self.modify(Modifier::Within(nanos(limit)))
+    }
+
+    /// [`within`](Self::within) that uses all of its time: a wait that would end after `time` is cut
+    /// short, so that the last attempt starts then.
+    ///
+    /// ```
+    /// let policy = semantic_retry::retry_policy!(periodic(2s).try_for(5s));
+    /// assert!(policy.delays().map(|wait| wait.as_secs()).eq([2, 2, 1]));
+    /// ```
+    pub fn try_for(self, time: Duration) -> Self {
+        self.modify(Modifier::TryFor(nanos(time)))
     }
 
     /// Gives up when the next wait would take the sum of the call's waits past `limit`. The time

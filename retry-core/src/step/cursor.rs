@@ -141,7 +141,8 @@ impl<'p> Step<'_, 'p> {
         match *modifier {
             Modifier::MaxRetries(most) if self.count(at) < most => self.ask(inner, below),
             Modifier::MaxRetries(_) => self.give_up(Stop::Exhausted),
-            Modifier::Within(limit) => self.within(limit, inner, below),
+            Modifier::Within(limit) => self.within(limit, false, inner, below),
+            Modifier::TryFor(limit) => self.within(limit, true, inner, below),
             Modifier::Clamp(min, max) => Some(self.ask(inner, below)?.max(min).min(max)),
             Modifier::AddDelay(delay) => Some(self.ask(inner, below)?.saturating_add(delay)),
             Modifier::Jitter(fraction) => {
@@ -195,12 +196,18 @@ impl<'p> Step<'_, 'p> {
     }
 
     #[inline(never)]
-    fn within(&mut self, limit: Nanos, inner: &'p Policy, at: usize) -> Option<Nanos> {
+    fn within(
+        &mut self,
+        limit: Nanos,
+        cuts_last_wait: bool,
+        inner: &'p Policy,
+        at: usize,
+    ) -> Option<Nanos> {
         if self.elapsed >= limit {
             return self.give_up(Stop::Exhausted);
         }
-        let wait = self.ask(inner, at)?;
-        self.fitting(wait, limit - self.elapsed)
+        let (wait, left) = (self.ask(inner, at)?, limit - self.elapsed);
+        self.fitting(if cuts_last_wait { wait.min(left) } else { wait }, left)
     }
 
     /// Grants `wait` if it is no longer than the time that is `left`.

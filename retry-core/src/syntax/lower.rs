@@ -39,6 +39,7 @@ pub(super) fn apply(word: Word, inner: Policy, args: &[Arg]) -> Option<Policy> {
         }
         (Word::MaxRetries, &[Count(retries)]) => inner.max_retries(retries),
         (Word::Within, &[Duration(limit)]) => inner.within(limit),
+        (Word::TryFor, &[Duration(time)]) => inner.try_for(time),
         (Word::MaxTotalDelay, &[Duration(limit)]) => inner.max_total_delay(limit),
         (Word::Clamp, &[Duration(min), Duration(max)]) => inner.clamp(min, max),
         (Word::MaxDelay, &[Duration(max)]) => inner.max_delay(max),

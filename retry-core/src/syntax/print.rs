@@ -99,6 +99,7 @@ impl Display for Modifier {
                 write!(f, "with_jitter_between({}, {})", Fraction(*low), Fraction(*high))
             }
             Self::AddJitter(most) => write!(f, "add_jitter({})", wait(*most)),
+            Self::TryFor(time) => write!(f, "try_for({})", wait(*time)),
             Self::MaxTotalDelay(limit) => write!(f, "max_total_delay({})", wait(*limit)),
             Self::ExceptWhen(predicate) => write!(f, "except_when({})", **predicate),
             Self::FullJitter => f.write_str("with_full_jitter()"),

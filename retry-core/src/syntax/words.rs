@@ -86,6 +86,7 @@ words! {
     DecorrelatedBy "decorrelated_by" Base (Duration, Duration, Factor) "decorrelated_by(100ms, 10s, 2)" [];
     MaxRetries "max_retries" Combinator (Count) ".max_retries(5)" ["count_box", "retries", "take", "times", "max_times", "with_max_times", "limit"];
     Within "within" Combinator (Duration) ".within(30s)" ["time_box", "timeout", "deadline", "max_elapsed"];
+    TryFor "try_for" Combinator (Duration) ".try_for(30s)" ["retry_for"];
     MaxTotalDelay "max_total_delay" Combinator (Duration) ".max_total_delay(30s)" ["delay_box", "with_total_delay", "total_delay"];
     Clamp "clamp" Combinator (Duration, Duration) ".clamp(100ms, 5s)" ["min_delay", "with_min_delay"];
     MaxDelay "max_delay" Combinator (Duration) ".max_delay(5s)" ["cap", "with_max_delay", "max_interval"];

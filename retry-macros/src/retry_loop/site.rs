@@ -96,7 +96,9 @@ impl Site {
         let is_untimed = !needs_clock
             && !keys.budget.is_given()
             && !durations.iter().any(|key| key.is_given())
-            && literal.is_some_and(|it| it.calls().iter().all(|call| call.word != Word::Within));
+            && literal.is_some_and(|it| {
+                it.calls().iter().all(|call| !matches!(call.word, Word::Within | Word::TryFor))
+            });
         Self { setup, site, timeout, needs_clock, is_untimed }
     }
 

@@ -90,9 +90,10 @@ impl Generator {
         }
         let inner = self.policy(depth - 1);
         let other_depth = self.rng.u32(..depth);
-        match self.rng.u8(..if self.our_words { 16 } else { 12 }) {
+        match self.rng.u8(..if self.our_words { 17 } else { 12 }) {
             0..3 => inner.max_retries(self.pick(4, &[0, 1, 2, 4, 100, u32::MAX])),
             3 => inner.within(self.duration()),
+            16 => inner.try_for(self.duration()),
             4 => {
                 let (a, b) = (self.duration(), self.duration());
                 inner.clamp(a.min(b), a.max(b))

@@ -30,7 +30,7 @@ pub(super) fn instead_of(word: Word) -> &'static str {
             "use `exponential(…).with_jitter(100%).max_delay(…)`"
         }
         Word::ExponentialBetween => "use `exponential(…).with_jitter(…)`",
-        Word::MaxTotalDelay => "use `.max_retries(n)` or `.within(…)`",
+        Word::TryFor | Word::MaxTotalDelay => "use `.max_retries(n)` or `.within(…)`",
         Word::ExceptWhen => "name the failures to retry, with `.only_when(…)`",
         _ => "use `.with_jitter(…)`, which lengthens each wait by a share of it",
     }
@@ -95,6 +95,7 @@ fn reworded(part: &Policy, around: Around<'_>) -> Result<Policy, Refusal> {
                 }
                 _ => return Err(Refusal::NoSuchWord(Word::AddJitter)),
             },
+            Modifier::TryFor(_) => return Err(Refusal::NoSuchWord(Word::TryFor)),
             Modifier::Within(_) => reworded(inner, around)?.modify(modifier.clone()),
             _ => reworded(inner, one_of_several)?.modify(modifier.clone()),
         },

@@ -130,6 +130,7 @@ fn modified<S: Serializer>(out: S, inner: &Policy, by: &Modifier) -> Result<S::O
     let (key, fields): (_, &[_]) = match *by {
         Modifier::MaxRetries(retries) => ("countBox", &[("maxRetries", Count(retries)), inner]),
         Modifier::Within(limit) => ("timeBox", &[("limit", Wait(limit)), inner]),
+        Modifier::TryFor(limit) => ("tryFor", &[("limit", Wait(limit)), inner]),
         Modifier::Clamp(min, max) => {
             ("clamp", &[("minDelay", Wait(min)), ("maxDelay", Wait(max)), inner])
         }

@@ -261,7 +261,7 @@ impl<'a> Parser<'a> {
             Holes::Refused => Err(self.report(
                 self.since(open),
                 "`{…}` stands for a Rust expression only in `retry_policy!`",
-                "write the value out here",
+                "write the value out, or in Rust code use `retry_policy!(…)` in place of the string",
             )),
         }
     }
