@@ -1,7 +1,7 @@
 //! Tells async code from blocking code.
 
 use crate::tokens::{is_punct, is_word, take};
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::{TokenStream, TokenTree};
 use syn::{
     ExprAsync, ExprClosure, ItemFn, Token,
     parse::{ParseStream, Parser},
@@ -34,19 +34,5 @@ pub fn awaits(code: TokenStream) -> bool {
         }
         [.., last] => is_word(last, "await"),
         [] => false,
-    })
-}
-
-/// Whether `code` has a `name!(…)`, at any depth.
-pub fn calls_a_macro(code: TokenStream) -> bool {
-    let tokens = Vec::from_iter(code);
-    (0..tokens.len()).any(|end| match &tokens[..=end] {
-        [.., name, bang, TokenTree::Group(_)]
-            if is_punct(bang, '!') && syn::parse2::<Ident>(name.clone().into()).is_ok() =>
-        {
-            true
-        }
-        [.., TokenTree::Group(group)] => calls_a_macro(group.stream()),
-        _ => false,
     })
 }

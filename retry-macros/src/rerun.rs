@@ -1,7 +1,7 @@
 //! `rerun!`: the attribute's loop, around one expression.
 
 use crate::{
-    awaits::{awaits, calls_a_macro},
+    awaits::awaits,
     errors::Errors,
     features::Feature,
     golem,
@@ -24,21 +24,22 @@ pub fn expand(input: TokenStream, enabled: &[Feature]) -> TokenStream {
     let step = keys.before_retry.value.as_ref();
     let is_awaited =
         awaits(expression.clone()) || step.is_some_and(|step| awaits(step.code.clone()));
-    let is_async = is_awaited || keys.async_waits.is_given();
-    // Only an attempt that awaits can be cancelled, and a macro may hide its `.await`.
-    let may_yield = is_awaited || is_async && calls_a_macro(expression.clone());
+    // These make the waits async, but give a timeout nothing that it could cancel.
+    let is_async = is_awaited
+        || keys.async_waits.is_given()
+        || keys.if_stopped.value.as_ref().is_some_and(|result| awaits(result.code.clone()));
     if expression.is_empty() && !keys.has_gaps {
         let help = "put it last: `rerun!(policy = \"…\", connect(address))`";
         errors.add(&expression, "`rerun!` needs an expression to run", help);
     } else if let Some((message, help)) = misshapen(&expression) {
         errors.add(&expression, message, help);
         keys.has_gaps = true;
-    } else if !may_yield && !keys.has_gaps {
+    } else if !is_awaited && !keys.has_gaps {
         retry_loop::check_blocking(&keys, "end the expression with `.await`", &mut errors);
     }
     if !errors.is_empty() {
         let expression = if keys.has_gaps { TokenStream::new() } else { expression };
-        let statements = retry_loop::in_place_of_loop(&keys, &expression, errors);
+        let statements = retry_loop::in_place_of_loop(&keys, is_async, &expression, errors);
         return quote!({ #statements });
     }
 

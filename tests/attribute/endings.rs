@@ -224,6 +224,25 @@ fn if_stopped_may_leave_the_callers_loop() {
     assert_eq!((done, reasons), (vec![1], vec![Reason::Exhausted, Reason::Stopped]));
 }
 
+#[tokio::test(start_paused = true)]
+async fn if_stopped_may_await_and_use_what_the_signal_borrowed() {
+    let (sender, mut receiver) = tokio::sync::watch::channel(0);
+    let call = tokio::spawn(async move {
+        rerun!(
+            policy = "periodic(1h).max_retries(1)",
+            stop_on = receiver.changed(),
+            if_stopped = {
+                tokio::task::yield_now().await;
+                Ok(*receiver.borrow())
+            },
+            Err(Failure::Flaky)
+        )
+    });
+    tokio::time::sleep(secs(1)).await;
+    sender.send(7).unwrap();
+    assert_eq!(call.await.unwrap(), Ok(7));
+}
+
 #[test]
 fn if_stopped_yields_to_a_hedge_that_succeeds_after_the_stop() {
     let (clock, hedge) = (VirtualClock::new(), Hedge::after(secs(1)));

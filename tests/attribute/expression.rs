@@ -123,14 +123,14 @@ async fn async_waits_leave_the_thread_to_other_tasks() {
 }
 
 #[test]
-fn async_waits_let_a_timeout_cancel_a_macro_that_awaits() {
-    macro_rules! hang {
+fn async_waits_serve_a_macro_that_hides_its_await() {
+    macro_rules! fail {
         () => {
-            std::future::pending::<Result<(), Failure>>().await
+            ready(Err::<(), _>(Failure::Flaky)).await
         };
     }
-    let call = async { rerun!(policy = "never()", async_waits, timeout = "1s", hang!()) };
-    assert_eq!(awaited(call).0, Err(Failure::Slow));
+    let call = async { rerun!(policy = "waits([1s])", async_waits, fail!()) };
+    assert_eq!(awaited(call), (Err(Failure::Flaky), vec![1000]));
 }
 
 #[test]

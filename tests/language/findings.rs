@@ -50,7 +50,7 @@ fn each_mistake_draws_one_finding() {
         ("never().with_jitter_between(80, 120)", HugeJitter),
         ("linear(1s, 1s)", NeverGivesUp),
         ("exponential_between(1s, 2, 3)", NeverGivesUp),
-        ("exponential_between(1s, 2, 3).max_retries(40)", RunawayWait),
+        ("exponential_between(1s, 1, 3).max_retries(40)", RunawayWait),
         ("exponential_between(9s, 2, 3).within(1s)", NoTimeToRetry),
         ("decorrelated_by(1s, 5s, 2)", NeverGivesUp),
         ("periodic(1s).try_for(0s)", NoTimeToRetry),

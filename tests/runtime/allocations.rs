@@ -51,6 +51,10 @@ fn a_first_attempt_that_succeeds_allocates_nothing() {
         assert_eq!(ready(policy.schedule().any_error().retry_async(overriding)), Ok(()));
     });
     assert_eq!(counted.count_total, 0);
+
+    let (policy, minute) = (retry_policy!(never()), Duration::from_secs(60));
+    let build = || drop(policy.schedule().max_hint(minute).reset_after(minute).independent());
+    assert_eq!(allocation_counter::measure(build).count_total, 1);
 }
 
 #[test]

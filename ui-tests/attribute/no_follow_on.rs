@@ -10,7 +10,19 @@ fn reported() -> Result<u32, GaveUp<String>> {
     fetch(n)
 }
 
+macro_rules! hidden {
+    () => {
+        async { fetch(1) }.await
+    };
+}
+
+#[retry(policy = "periodic(1s)", rerun, report)]
+async fn hides_its_await() -> Result<u32, GaveUp<String>> {
+    hidden!()
+}
+
 async fn awaited() {
+    let _ = rerun!(policy = "periodic(1s)", async_waits, hidden!());
     let _ = rerun!(policy = "periodic(1s)", { async { fetch(1) }.await?; fetch(2) });
 }
 

@@ -20,7 +20,7 @@ fn literal(token: &StopToken) -> Result<u8, String> {
 }
 
 async fn cannot_cancel() {
-    let _ = rerun!(policy = "never()", async_waits, timeout = "1s", fetch());
+    let _ = rerun!(policy = "never()", async_waits, timeout = "1s", dbg!(fetch()));
 }
 
 fn main() {

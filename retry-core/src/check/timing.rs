@@ -238,13 +238,9 @@ fn runaway(expr: &Expr, asks: Count) -> Option<(Span, Count)> {
     use Arg::{Duration, Number};
     let call = expr.call()?;
     let retry = match (call.word, &call.args[..], call.receiver.as_deref()) {
-        (
-            Word::Exponential | Word::ExponentialBetween,
-            &[Duration(base), Number(factor), ..],
-            _,
-        ) if factor > 1.0 && !base.is_zero() => {
-            let growth = (YEAR as f64 / nanos(base) as f64).max(1.0);
-            ((growth.ln() / factor.ln()) as Count).saturating_add(2)
+        (Word::Exponential, &[Duration(base), Number(factor)], _) => passes_a_year(base, factor)?,
+        (Word::ExponentialBetween, &[Duration(base), Number(low), Number(high)], _) => {
+            passes_a_year(base, low.midpoint(high))?
         }
         (Word::Fibonacci, &[Duration(first), Duration(second)], _) => {
             Count::from((0..100).find(|n| fibonacci(nanos(first), nanos(second), *n) > YEAR)? + 1)
@@ -268,6 +264,13 @@ fn runaway(expr: &Expr, asks: Count) -> Option<(Span, Count)> {
         (_, _, Some(inner)) => return runaway(inner, asks),
     };
     (retry <= asks).then_some((call.span, retry))
+}
+
+/// The retry at which a wait that grows by `factor` passes a year.
+fn passes_a_year(base: Duration, factor: f64) -> Option<Count> {
+    let growth = (YEAR as f64 / nanos(base) as f64).max(1.0);
+    (factor > 1.0 && !base.is_zero())
+        .then(|| ((growth.ln() / factor.ln()) as Count).saturating_add(2))
 }
 
 fn runaway_in_pair(word: Word, left: &Expr, right: &Expr, asks: Count) -> Option<(Span, Count)> {

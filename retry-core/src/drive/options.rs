@@ -27,7 +27,7 @@ macro_rules! hook_types {
 hook_types!(
     When when, WithProperties with_properties, HintFrom hint_from, Until until,
     OnRetry on_retry, OnEvent on_event, Observe observe, ResetWhen reset_when, WaitFrom wait_from,
-    UntilOrLast or_last
+    UntilOrLast until_or_last
 );
 
 /// See [`Schedule::any_error`](crate::Schedule::any_error).

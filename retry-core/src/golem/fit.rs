@@ -11,8 +11,9 @@ pub(super) const NO_FULL_JITTER: &str = "a Golem host has no full jitter\n\
     half of the same range";
 
 /// A constant cannot try to reword a policy, and a failure at the call would be a panic.
-const NO_SUCH_WORD: &str = "a Golem host has no `linear`, `decorrelated`, `with_jitter_between`, \
-    `add_jitter`, `max_total_delay` or `except_when`\n\
+const NO_SUCH_WORD: &str = "a Golem host has no `linear`, `decorrelated`, `decorrelated_by`, \
+    `exponential_between`, `with_jitter_between`, `add_jitter`, `try_for`, `max_total_delay` or \
+    `except_when`\n\
     help: write the policy as text in the attribute, where it is put in Golem's words if they can \
     say the same";
 

@@ -35,7 +35,8 @@ pub const fn wrap(inner: &'static Policy) -> Wrap {
     Wrap(inner)
 }
 
-/// The same policy, by reference. A call that keeps its policy then copies only the reference.
+/// The same policy, by reference, as `retry_policy!` gives it. Without this, a schedule or a future
+/// allocates its copy of a policy that a `const fn` built.
 pub const fn shared(policy: &'static Policy) -> Policy {
     Policy::pointing_at(policy)
 }

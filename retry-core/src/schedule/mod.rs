@@ -13,8 +13,8 @@ mod settings;
 
 pub use crate::drive::{
     AnyError, Funding, HintFrom, Hooks, LogError, Observe, OnEvent, OnRetry, Report, Reported,
-    ResetWhen, Timed, Timing, Unbudgeted, Unreported, Until, Untimed, WaitFrom, When, WithBudget,
-    WithProperties,
+    ResetWhen, Timed, Timing, Unbudgeted, Unreported, Until, UntilOrLast, Untimed, WaitFrom, When,
+    WithBudget, WithProperties,
 };
 pub use backoff::Backoff;
 pub use boxed::{AnyValue, BoxedSchedule, Serves};
@@ -55,7 +55,8 @@ use settings::Settings;
 /// assert_eq!(schedule.retry(|| answers.next().unwrap().parse::<u8>()), Ok(42));
 /// ```
 ///
-/// The type parameters record the options, so that those not in use cost nothing. To keep a
+/// The type parameters record the options, so that those not in use cost nothing. Durations and flags
+/// share one allocation, which is made with the schedule and not for each call. To keep a
 /// schedule with closures in a struct, make it [`boxed`](Self::boxed).
 #[derive(Clone, Debug)]
 #[must_use = "a schedule does nothing until `retry` or `retry_async` is called"]

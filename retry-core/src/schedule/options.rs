@@ -2,10 +2,10 @@
 
 use super::{
     AnyError, ByClosure, ByOption, Ending, Fallbacks, HintFrom, LogError, Observe, OnEvent,
-    OnRetry, Recalling, Reported, ResetWhen, Schedule, StopSignal, Timed, Until, WaitFrom, When,
-    WithProperties,
+    OnRetry, Recalling, Reported, ResetWhen, Schedule, StopSignal, Timed, Until, UntilOrLast,
+    WaitFrom, When, WithProperties,
 };
-use crate::{Event, Properties, engine::Options, model::Shared};
+use crate::{Event, Properties, engine::Options};
 use core::{marker::PhantomData, time::Duration};
 
 #[expect(clippy::type_complexity, reason = "each part of the type records a kind of option")]
@@ -200,9 +200,7 @@ impl<H, C, M, G, B, X> Schedule<H, C, M, G, B, X> {
 
     fn set(self, change: impl FnOnce(&mut Options)) -> Self {
         let mut settings = self.0.into_settings();
-        let mut options = *settings.options;
-        change(&mut options);
-        settings.options = Shared::new(options);
+        settings.options = settings.options.changed(change);
         Self(Fallbacks::new(settings))
     }
 
@@ -237,6 +235,24 @@ impl<H, C, M, G, B, X: Ending> Schedule<H, C, M, G, B, X> {
     /// ```
     pub fn or_last(self) -> Schedule<H, C, M, G, B, Recalling<X::Report>> {
         self.set(|options| options.or_last = true).end(|ending| ending)
+    }
+
+    /// [`until`](Self::until) with [`or_last`](Self::or_last), for an error type that has no
+    /// `From<NotReady>`. Only [`on_event`](Self::on_event) is told of a value that is not ready, since
+    /// there is no error to show.
+    ///
+    /// ```
+    /// let schedule = semantic_retry::retry_policy!(immediate().max_retries(1)).schedule().any_error();
+    /// let mut progress = ["10", "60", "100"].into_iter();
+    /// let poll = || progress.next().unwrap().parse::<u8>();
+    /// assert_eq!(schedule.until_or_last(|percent: &u8| *percent == 100).retry(poll), Ok(60));
+    /// ```
+    #[expect(clippy::type_complexity, reason = "each part of the type records a kind of option")]
+    pub fn until_or_last<T, F: Fn(&T) -> bool>(
+        self,
+        is_ready: F,
+    ) -> Schedule<(H, UntilOrLast<F>), C, M, G, B, Recalling<X::Report>> {
+        self.hook(UntilOrLast(is_ready)).or_last()
     }
 
     /// Ends a wait as soon as `signal` fires, and returns the last error. A running attempt is left

@@ -37,7 +37,8 @@ pub fn expand(args: TokenStream, item: TokenStream, enabled: &[Feature]) -> Toke
         (Some(function), Some(policy), true) => (function, policy),
         // With these keys the body does not compile as it is written.
         (Some(function), _, false) if keys.report.is_given() || keys.attempt.is_given() => {
-            let body = in_place_of_loop(&keys, &function.body.stream(), errors);
+            let is_async = function.signature.asyncness.is_some();
+            let body = in_place_of_loop(&keys, is_async, &function.body.stream(), errors);
             return unexpanded(function.with_body(body));
         }
         _ => return [errors.into_tokens(), unexpanded(item)].into_iter().collect(),

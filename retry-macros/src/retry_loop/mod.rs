@@ -13,7 +13,6 @@ mod stopped;
 pub use site::Place;
 
 use crate::{
-    awaits::awaits,
     errors::Errors,
     keys::{Keys, Step},
     tail::{typed_tail, without_impl_trait},
@@ -42,8 +41,13 @@ pub fn check_blocking(keys: &Keys, make_async: &str, errors: &mut Errors) {
 
 /// Statements whose value is `errors`, which fits any type. The `attempt` stays beside them for editors
 /// to complete, with its number, and where a `?` in it ends only the attempt.
-pub fn in_place_of_loop(keys: &Keys, attempt: &TokenStream, errors: Errors) -> TokenStream {
-    let start = if awaits(attempt.clone()) { quote!(async) } else { quote!(||) };
+pub fn in_place_of_loop(
+    keys: &Keys,
+    is_async: bool,
+    attempt: &TokenStream,
+    errors: Errors,
+) -> TokenStream {
+    let start = if is_async { quote!(async) } else { quote!(||) };
     let number = keys.attempt.value.as_ref().map(|name| quote!(let #name = 1_u32;));
     let errors = errors.into_tokens();
     quote!(let _ = #start { #number #attempt }; #errors)
@@ -100,11 +104,12 @@ impl RetryLoop<'_> {
             None => self.in_turn(&parts, &block),
         };
         let call = if keys.report.is_given() { self.reported(&call) } else { call };
+        let setup = quote!(#counter #(#setup)*);
         let call = match &keys.if_stopped.value {
-            Some(result) => unless_stopped(&call, &result.code),
-            None => call,
+            Some(result) => unless_stopped(&setup, &call, &result.code),
+            None => quote!(#setup #call),
         };
-        quote!(use #krate::__private as __retry; #before_loop #counter #(#setup)* #call)
+        quote!(use #krate::__private as __retry; #before_loop #call)
     }
 
     /// Attempts that overlap cannot come from a loop, so the library calls a closure.

@@ -4,21 +4,25 @@ use crate::tokens::local;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-/// Statements that make `call`, unless it is stopped already. After a stop their value is `result`,
-/// which stands outside the loop, so that a `return`, `break` or `?` in it is the caller's.
-pub fn unless_stopped(call: &TokenStream, result: &TokenStream) -> TokenStream {
+/// An expression that makes `call` after its `setup`, unless it is stopped already. After a stop its
+/// value is `result`. That stands outside the loop and all that the loop borrows, so a `return`,
+/// `break` or `?` in it is the caller's.
+pub fn unless_stopped(
+    setup: &TokenStream,
+    call: &TokenStream,
+    result: &TokenStream,
+) -> TokenStream {
     let [memory, is_stopped, ended] = ["__memory", "__is_stopped", "__ended"].map(local);
-    quote! {
+    let outcome = quote!({
+        #setup
         let mut #is_stopped = __retry::Keep::is_stopped(&mut #memory);
         let #ended = match #is_stopped {
             true => ::core::option::Option::None,
             false => ::core::option::Option::Some({ #call }),
         };
-        match #ended.filter(|_| !#is_stopped) {
-            ::core::option::Option::Some(#ended) => #ended,
-            ::core::option::Option::None => #result,
-        }
-    }
+        #ended.filter(|_| !#is_stopped)
+    });
+    quote!(if let ::core::option::Option::Some(#ended) = #outcome { #ended } else { #result })
 }
 
 /// The hook that tells those statements whether it was the stop that ended the call.
