@@ -1,20 +1,15 @@
 //! A halt is written whenever it can work, and refused when it cannot. No manifest is written.
 
 use crate::{MANIFEST, Run, create, folder::Folder, with_manifest};
-use semantic_retry::{Policy, Registry, Source};
+use semantic_retry::{Registry, Source};
 
 const RULES_ONLY: &str = "# Why it is so.\nretryPolicyDefaults:\n  prod:\n    a: { priority: 1, predicate: true, policy: never }\n";
 
 /// Whether a service that starts now would be halted in `prod`, whatever `load` says of the rules.
 fn halts_a_service(folder: &Folder, store: &str) -> bool {
-    let (registry, mut attempts) = (Registry::new(), 0);
+    let registry = Registry::new();
     let _ = registry.load(&Source::new("prod").store(folder.path(store)));
-    let fail = || {
-        attempts += 1;
-        Err::<(), _>(())
-    };
-    registry.enter(|| Policy::immediate().max_retries(1).retry(fail)).unwrap_err();
-    attempts == 1
+    registry.enter(test_support::halt::is_halted)
 }
 
 #[test]

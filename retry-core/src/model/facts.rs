@@ -5,7 +5,7 @@ use super::{Combine, Fault, Modifier, PolicyNode, Predicate, size::Size};
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Facts {
     pub size: Size,
-    /// The counters that stepping needs: one for each policy node, and two for one that keeps its last wait.
+    /// The counters that stepping needs: one for each node, or two if it keeps its last wait.
     pub counters: u16,
     pub timed: bool,
     pub jittered: bool,

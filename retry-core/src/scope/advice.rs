@@ -77,9 +77,9 @@ pub(crate) fn gave_up(
         let place = name().site().map_or_else(String::new, |site| format!(" in `{site}`"));
         say(format_args!(
             "a failure{place} was not retried because it has no properties for a filter to test. \
-             If it should be, implement `Classify` for its type, or say which errors are transient with `when` or \
-             `any_error`. An `anyhow::Error` that becomes a `Box<dyn Error>`, as in tower's layers, \
-             hides its type unless it has a `context`."
+             If it should be, implement `Classify` for its type, or say which errors are \
+             transient with `when` or `any_error`. An `anyhow::Error` that becomes a \
+             `Box<dyn Error>`, as in tower's layers, hides its type unless it has a `context`."
         ));
     }
 }

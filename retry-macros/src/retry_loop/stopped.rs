@@ -25,7 +25,7 @@ pub fn unless_stopped(
     quote!(if let ::core::option::Option::Some(#ended) = #outcome { #ended } else { #result })
 }
 
-/// The hook that tells those statements whether it was the stop that ended the call.
+/// The hook that tells that expression whether it was the stop that ended the call.
 pub fn note_stop() -> TokenStream {
     let [is_stopped, event] = ["__is_stopped", "__event"].map(local);
     quote!(.on_event(|#event| #is_stopped = __retry::is_stop(#event)))
