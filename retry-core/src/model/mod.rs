@@ -25,7 +25,6 @@ pub use fault::Fault;
 pub use halt::Halt;
 pub use named::NamedPolicy;
 pub use policy::{Combine, Modifier, Policy, PolicyNode};
-#[cfg(any(feature = "runtime", feature = "parse"))]
 pub(crate) use predicate::Matcher;
 pub use predicate::{Check, Comparison, Junction, Pattern, Predicate, PredicateNode, Test};
 pub use prop::{Builtin, ERROR_TYPES, Prop, RETRYABLE_STATUSES};

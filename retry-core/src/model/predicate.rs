@@ -29,7 +29,6 @@ pub struct Predicate {
     pub(super) size: Size,
     /// For the node's own test. It is picked when the predicate is built, so a program whose
     /// literals match no text links no code for that.
-    #[cfg_attr(not(any(feature = "runtime", feature = "parse")), expect(dead_code))]
     pub(crate) matcher: Option<Matcher>,
 }
 
