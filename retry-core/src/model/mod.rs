@@ -1,5 +1,6 @@
 //! The immutable values: policies, predicates and named rules.
 
+mod builder;
 #[cfg(feature = "runtime")]
 mod call_name;
 pub mod constant;
@@ -9,6 +10,7 @@ pub(crate) mod glob;
 #[cfg(any(feature = "rules", feature = "manifest"))]
 mod halt;
 mod named;
+mod node;
 mod policy;
 mod predicate;
 mod prop;
@@ -24,7 +26,8 @@ pub use fault::Fault;
 #[cfg(any(feature = "rules", feature = "manifest"))]
 pub use halt::Halt;
 pub use named::NamedPolicy;
-pub use policy::{Combine, Modifier, Policy, PolicyNode};
+pub use node::{Combine, Modifier, PolicyNode};
+pub use policy::Policy;
 pub(crate) use predicate::Matcher;
 pub use predicate::{Check, Comparison, Junction, Pattern, Predicate, PredicateNode, Test};
 pub use prop::{Builtin, ERROR_TYPES, Prop, RETRYABLE_STATUSES};
