@@ -34,6 +34,10 @@ fn a_report_has_the_error_the_attempts_the_time_and_the_reason() {
         timed(|| fail(&Failure::Flaky)).0.err().unwrap().to_string(),
         "gave up after 3 attempts in 2.0s (the retries are used up): Flaky"
     );
+    assert_eq!(
+        timed(|| fail(&Failure::Fatal)).0.err().unwrap().to_string(),
+        "gave up after 1 attempt in 0ns (the failure is permanent): Fatal"
+    );
 }
 
 #[test]

@@ -109,4 +109,12 @@ fn our_words_are_refused_until_convert_has_put_them_in_golems() {
     folder.expect(CHECK, 0, "OK: 1 rule");
     convert("{ decorrelated: { baseDelay: 1s, maxDelay: 5s } }", "decorrelated");
     folder.expect(CHECK, 1, "Golem cannot read `decorrelated`");
+    for (key, fields) in [
+        ("decorrelatedBy", "baseDelay: 1s, maxDelay: 5s, factor: 2"),
+        ("exponentialBetween", "baseDelay: 1s, minFactor: 2, maxFactor: 3"),
+        ("tryFor", "limit: 5s, inner: { periodic: 2s }"),
+    ] {
+        convert(&format!("{{ {key}: {{ {fields} }} }}"), key);
+        folder.expect(CHECK, 1, &format!("Golem cannot read `{key}`"));
+    }
 }

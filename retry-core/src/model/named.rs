@@ -58,12 +58,12 @@ impl NamedPolicy {
 
     /// Sets the priority. The highest wins.
     pub fn with_priority(self, priority: u32) -> Self {
-        Self(Shared::new(Rule { priority, ..self.0.into_owned() }))
+        Self(self.0.changed(|rule| rule.priority = priority))
     }
 
     /// Sets the condition under which the rule applies, replacing any earlier one.
     pub fn applies_when(self, predicate: Predicate) -> Self {
-        Self(Shared::new(Rule { predicate, ..self.0.into_owned() }))
+        Self(self.0.changed(|rule| rule.predicate = predicate))
     }
 
     /// The name, by which a later tier replaces or removes the rule.

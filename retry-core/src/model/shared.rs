@@ -28,7 +28,6 @@ impl<T> Shared<T> {
 
 impl<T: Clone> Shared<T> {
     /// Changes the value in place, unless it is static or has another owner.
-    #[cfg(feature = "runtime")]
     pub(crate) fn changed(self, change: impl FnOnce(&mut T)) -> Self {
         let mut value = match self {
             Self::Static(value) => Arc::new(value.clone()),
@@ -36,13 +35,6 @@ impl<T: Clone> Shared<T> {
         };
         change(Arc::make_mut(&mut value));
         Self::Counted(value)
-    }
-
-    pub(crate) fn into_owned(self) -> T {
-        match self {
-            Self::Static(value) => value.clone(),
-            Self::Counted(value) => Arc::unwrap_or_clone(value),
-        }
     }
 }
 

@@ -8,7 +8,8 @@ use super::{
 };
 use crate::{NamedPolicy, Policy, Predicate, Value, model::Check};
 
-pub(crate) fn policy(expr: &Expr) -> Option<Policy> {
+/// The policy that `expr` stands for.
+pub fn policy(expr: &Expr) -> Option<Policy> {
     let call = expr.call()?;
     let receiver = match &call.receiver {
         Some(receiver) => policy(receiver)?,

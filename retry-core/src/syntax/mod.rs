@@ -18,5 +18,6 @@ pub(crate) use diagnostic::abridge;
 pub use diagnostic::{Diagnostic, ParseError, Span, nearest, suggest};
 pub use duration::parse_duration;
 pub use finding_kind::FindingKind;
+pub use lower::policy as lower_policy;
 pub use parser::{Goal, Holes, parse_condition, parse_policy};
 pub use words::{Role, Word};

@@ -8,7 +8,7 @@ use crate::{
 };
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
-use semantic_retry_core::syntax::Word;
+use semantic_retry_core::syntax::lower_policy;
 use syn::spanned::Spanned;
 
 /// Where the loop is written, which names it in events and among nested calls.
@@ -96,9 +96,7 @@ impl Site {
         let is_untimed = !needs_clock
             && !keys.budget.is_given()
             && !durations.iter().any(|key| key.is_given())
-            && literal.is_some_and(|it| {
-                it.calls().iter().all(|call| !matches!(call.word, Word::Within | Word::TryFor))
-            });
+            && literal.and_then(lower_policy).is_some_and(|policy| !policy.is_timed());
         Self { setup, site, timeout, needs_clock, is_untimed }
     }
 
